@@ -11,11 +11,11 @@ from pulse2percept import implants, stimuli
 import photopsia
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia import Design, GanglionCells, Viewer
-from photopsia.eye.ganglion import KINDS, cells_per_deg2
-from photopsia.eye.lattice import Box
-from photopsia.files.photos import survey
-from photopsia.parallel import Workers
-from photopsia.studies.windows import Windows
+from photopsia.common.parallel import Workers
+from photopsia.retina.eye.ganglion import KINDS, cells_per_deg2
+from photopsia.retina.eye.lattice import Box
+from photopsia.retina.files.photos import survey
+from photopsia.retina.studies.windows import Windows
 from tests import relaxation
 from tests.pulse2percept_reference import SITES_DEG, axon_map, streak_directions_deg
 

@@ -6,11 +6,11 @@ from sklearn.linear_model import RidgeCV
 import photopsia
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia import Design, Eye, to_grey, to_light
-from photopsia.files.photos import survey
-from photopsia.parallel import Workers
-from photopsia.studies.scores import Scorer
-from photopsia.studies.sources import Simulation
-from photopsia.studies.windows import Windows
+from photopsia.common.parallel import Workers
+from photopsia.retina.files.photos import survey
+from photopsia.retina.studies.scores import Scorer
+from photopsia.retina.studies.sources import Simulation
+from photopsia.retina.studies.windows import Windows
 
 DESIGN = Design().replace(optics="foveal")
 TRAIN, TEST = 2800, 1008

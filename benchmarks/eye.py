@@ -5,7 +5,7 @@ from scipy import fft
 
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia import Design, Eye, foveal_otf, read_picture, to_light, white_radiance
-from photopsia.eye import cones, optics, topography
+from photopsia.retina.eye import cones, optics, topography
 from tests import isetbio
 from tests.brute_force import brute_force_absorptions, central, relative_rms
 

@@ -11,8 +11,8 @@ import pandas as pd
 import photopsia
 from benchmarks.measuring import print_table
 from photopsia import Bayes, Design, Eye, Mosaic, to_light
-from photopsia.eye import perspective, topography
-from photopsia.studies.windows import centred, cut
+from photopsia.retina.eye import perspective, topography
+from photopsia.retina.studies.windows import centred, cut
 from tests.processes import cluster, start
 
 FIELD = Design().replace(x_deg=0, size_deg=40, size_y_deg=30, noise=False)

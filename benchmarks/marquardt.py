@@ -7,7 +7,7 @@ import photopsia
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia.patient.regressors.marquardt import train
 from photopsia.patient.regressors.perceptron import STEPS, TOLERANCE, initial_weights
-from photopsia.patient.threshold import STIMULUS
+from photopsia.patient.stimuli import STIMULUS
 
 
 def run(options):

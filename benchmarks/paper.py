@@ -7,11 +7,11 @@ import numpy as np
 import photopsia
 from benchmarks.decoders import DESIGN, TEST, TRAIN
 from benchmarks.measuring import print_table
-from photopsia.files.photos import survey
-from photopsia.parallel import Workers
-from photopsia.studies.scores import Scorer
-from photopsia.studies.sources import Simulation
-from photopsia.studies.windows import Windows
+from photopsia.common.parallel import Workers
+from photopsia.retina.files.photos import survey
+from photopsia.retina.studies.scores import Scorer
+from photopsia.retina.studies.sources import Simulation
+from photopsia.retina.studies.windows import Windows
 
 OTHER_DESIGNS = {
     "the default": {},

@@ -6,7 +6,7 @@ import pandas as pd
 import photopsia
 from benchmarks.measuring import print_table
 from photopsia.patient.simulation import CONTACTS, MECHANISMS
-from photopsia.patient.threshold import STIMULUS
+from photopsia.patient.stimuli import STIMULUS
 
 # The Gaussian process was developed on seeds 1 to 6.
 SEEDS = range(100, 110)

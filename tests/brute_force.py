@@ -7,8 +7,8 @@ against outside values elsewhere.
 import numpy as np
 from scipy import fft, ndimage
 
-from photopsia import retinal_map
-from photopsia.eye import display, optics, pigments
+from photopsia.retina import retinal_map
+from photopsia.retina.eye import display, optics, pigments
 
 
 def _disc_points(rings=3, spokes=8):

@@ -9,10 +9,11 @@ import warnings
 import numpy as np
 from pulse2percept import implants, models, stimuli
 
-from photopsia import Design, retinal_map
-from photopsia.eye.ganglion import GanglionCells
-from photopsia.eye.lattice import Box
-from photopsia.implant.activation import Activation
+from photopsia import Design
+from photopsia.retina import retinal_map
+from photopsia.retina.eye.ganglion import GanglionCells
+from photopsia.retina.eye.lattice import Box
+from photopsia.retina.implant.activation import Activation
 
 SITES_DEG = [(-10, 4), (-10, -4), (-4, 8), (0, -7), (6, 9), (8, -10)]
 """In the right eye's visual field."""

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from photopsia.cli.parser import build_parser
-from photopsia.design import SETTINGS
-from photopsia.workflows.studying import plan_study
+from photopsia.retina.design import SETTINGS
+from photopsia.retina.workflows.study import plan_study
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

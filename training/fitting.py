@@ -6,8 +6,8 @@ import numpy as np
 import optax
 
 from photopsia import to_light
-from photopsia.decoders import unrolled
-from photopsia.studies.windows import centred
+from photopsia.retina.decoders import unrolled
+from photopsia.retina.studies.windows import centred
 from training.eyes import SIDE
 from training.scenes import frames
 

@@ -25,9 +25,10 @@ from benchmarks.loop.volunteers import (
     true_places,
 )
 from benchmarks.measuring import print_table
-from photopsia.patient.canvas import Canvas
-from photopsia.patient.dictionary import GAP_MS, train_ms
+from photopsia.patient.loop.canvas import Canvas
+from photopsia.patient.loop.dictionary import GAP_MS
 from photopsia.patient.simulation import MECHANISMS, NOISE_DEG
+from photopsia.patient.stimuli import train_ms
 
 TRIALS, TIME_MS, SCANS_DEG = 150, 20_000, (0, 10)
 # What the real volunteer reached, in Veraart et al. 2003.

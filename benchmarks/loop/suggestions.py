@@ -17,7 +17,7 @@ from benchmarks.loop.volunteers import (
 )
 from benchmarks.measuring import print_table
 from photopsia.patient.simulation import MECHANISMS
-from photopsia.patient.threshold import STIMULUS
+from photopsia.patient.stimuli import STIMULUS
 
 # More volunteers than elsewhere, since the differences are small.
 SEEDS = range(220, 260)

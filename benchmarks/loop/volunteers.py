@@ -6,7 +6,7 @@ from scipy import stats
 
 import photopsia
 from photopsia.patient.simulation import CONTACTS
-from photopsia.patient.trials import Stimuli
+from photopsia.patient.stimuli import Stimuli
 
 # Every method was developed on seeds 1 to 20, so none of those is reported.
 SEEDS = range(200, 220)

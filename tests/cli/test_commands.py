@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import photopsia
-from photopsia import decoders
 from photopsia.cli import main, parser
-from photopsia.patient.catalogue import MODELS
-from photopsia.studies.sweeps import Study
+from photopsia.patient.models.catalogue import MODELS
+from photopsia.retina import decoders
+from photopsia.retina.studies.sweeps import Study
 
 PICTURE = str(photopsia.built_in_photos()[0])
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from photopsia import InputError, encode, predict, suggest, volunteer
-from photopsia.patient.limits import shannon
+from photopsia.patient.loop.limits import shannon
 from tests.patients import STIMULATOR, quick_fit
 
 DURATIONS = (25, 33.3, 100, 400, 2000)

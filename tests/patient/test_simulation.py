@@ -4,7 +4,7 @@ import pytest
 
 from photopsia import InputError, Threshold, Volunteer, fit, volunteer
 from photopsia.patient.simulation import CONTACTS, MECHANISMS
-from photopsia.patient.threshold import STIMULUS
+from photopsia.patient.stimuli import STIMULUS
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photopsia import InputError, Threshold, Volunteer, perception_threshold_ua
-from photopsia.patient.threshold_fit import Evidence, fit_threshold
+from photopsia.patient.models.threshold_fit import Evidence, fit_threshold
 from tests.published_trials import published
 
 OTHER = Threshold({"A1": 0.2, "B7": 5.0}, 12, 100, 0.4, 220, 28)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
+from photopsia.patient.models.validation import cross_validate, draw_folds, summarise
 from photopsia.patient.regressors.linear import Linear, Mean
 from photopsia.patient.regressors.perceptron import Perceptron
-from photopsia.patient.validation import cross_validate, draw_folds, summarise
 
 
 @given(st.lists(st.integers(0, 30), min_size=2, max_size=200), st.integers(2, 10))

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from photopsia.cli.parser import build_parser
-from photopsia.errors import InputError
+from photopsia.common.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import photopsia
-from photopsia.design import SETTINGS
-from photopsia.files import folders
+from photopsia.common.files import folders
+from photopsia.retina.design import SETTINGS
 
 
 def demo(output: str, force: bool, **options: Any) -> None:
@@ -31,10 +31,10 @@ def study(
     estimate: bool = False,
     **options: Any,
 ) -> int:
-    from photopsia.files import checkpoints
-    from photopsia.studies.costs import Cost
-    from photopsia.workflows.options import job_count
-    from photopsia.workflows.studying import plan_study
+    from photopsia.common.parallel import job_count
+    from photopsia.retina.files import checkpoints
+    from photopsia.retina.studies.costs import Cost
+    from photopsia.retina.workflows.study import plan_study
 
     settings = {name: options.pop(name) for name in SETTINGS if name in options}
     plan = plan_study(source, None, settings, options, jobs)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from photopsia import __version__
-from photopsia.design import ARRAY_SETTINGS, BEYOND_CONES, CONSTANTS, SETTINGS
-from photopsia.errors import InputError
+from photopsia.common.errors import InputError
+from photopsia.retina.design import ARRAY_SETTINGS, BEYOND_CONES, CONSTANTS, SETTINGS
 
 _DECODERS = "least-squares, ridge, bayes, learned, mlp or cnn"
 _MODELS = "mean, linear, mlp, rbfn, hybrid-linear, hybrid-mlp, hybrid-rbfn, log-linear or gp"

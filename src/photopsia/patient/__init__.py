@@ -1,1 +1,1 @@
-"""Trials to a model of one patient's phosphenes."""
+"""What should be stimulated? From one patient's trials to a model, and on to new stimuli."""

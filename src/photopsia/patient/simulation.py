@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from photopsia.arrays import Floats
-from photopsia.errors import unknown
-from photopsia.patient.threshold import PAPER_GAINS, STIMULUS, Threshold, contact_name
-from photopsia.seeds import Stream, generator
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import unknown
+from photopsia.common.seeds import Stream, generator
+from photopsia.patient.stimuli import STIMULUS
+from photopsia.patient.threshold import PAPER_GAINS, Threshold, contact_name
 
 MECHANISMS = ("recruitment", "summation", "smooth")
 CONTACTS = tuple(PAPER_GAINS)

@@ -13,11 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from photopsia.arrays import Floats
-from photopsia.errors import InputError
-
-STIMULUS = ("current_ua", "duration_us", "pulses", "frequency_hz")
-"""The columns of a stimulus, in the order that every array of stimuli has them."""
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import InputError
 
 PAPER_GAINS: Mapping[str, float] = MappingProxyType(
     {"0": 0.636, "90": 0.812, "180": 1.178, "270": 1.374}

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photopsia.arrays import Floats
+from photopsia.common.arrays import Floats
 from photopsia.patient.simulation import is_simulated
+from photopsia.patient.stimuli import Stimuli
 
 POSITION, SEEN = "position", "seen"
 POOLED = "all"
@@ -25,26 +26,6 @@ class Feature:
     log: bool = False
     never_negative: bool = False
     main: bool = True
-
-
-@dataclass(frozen=True, eq=False)
-class Stimuli:
-    """(rows, inputs) values, and the group of each row: by default, its contact."""
-
-    values: Floats
-    groups: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.groups)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Stimuli":
-        return Stimuli(self.values[rows], self.groups[rows])
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Each group once, numbers in their order and then names."""
-        names = np.unique(self.groups).tolist()
-        return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
 
 @dataclass(frozen=True, eq=False)

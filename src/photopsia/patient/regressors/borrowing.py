@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 
-from photopsia.arrays import Floats
+from photopsia.common.arrays import Floats
 from photopsia.patient.regressors.family import Fitted, Setting, State
 from photopsia.patient.regressors.gaussian import MAX_EXACT_ROWS, GaussianProcess, Kernel
 

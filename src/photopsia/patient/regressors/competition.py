@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from photopsia.arrays import Floats, Integers
+from photopsia.common.arrays import Floats, Integers
 from photopsia.patient.regressors.marquardt import compiled
 
 

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, MultiOutputMixin, Re
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from photopsia.arrays import Floats
-from photopsia.errors import InputError, whole_number
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import InputError, whole_number
 from photopsia.patient.regressors.family import Family, Setting
 from photopsia.patient.regressors.gaussian import GaussianProcess
 from photopsia.patient.regressors.linear import Linear

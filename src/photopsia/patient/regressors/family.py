@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from photopsia.arrays import Floats, Integers
+from photopsia.common.arrays import Floats, Integers
 
 Setting = Mapping[str, float]
 State = dict[str, np.ndarray]

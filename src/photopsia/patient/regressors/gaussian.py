@@ -12,7 +12,7 @@ from scipy import linalg
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from photopsia.arrays import Floats
+from photopsia.common.arrays import Floats
 from photopsia.patient.regressors.family import Family, Fitted, Setting, State
 
 MAX_EXACT_ROWS = 400

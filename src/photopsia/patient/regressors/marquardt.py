@@ -7,7 +7,7 @@ weight, then the output's bias. Data are stored one input to a row, so inner loo
 import numba
 import numpy as np
 
-from photopsia.arrays import Floats
+from photopsia.common.arrays import Floats
 
 compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 

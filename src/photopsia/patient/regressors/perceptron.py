@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from photopsia.arrays import Floats
+from photopsia.common.arrays import Floats
 from photopsia.patient.regressors.family import Family, Setting, State
 
 MAX_NODES = 10

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from photopsia.arrays import Floats, Integers
+from photopsia.common.arrays import Floats, Integers
 from photopsia.patient.regressors.family import Family, Setting, State
 
 _KERNELS = (2, 4, 6, 9, 12, 16, 20, 25, 32, 40)

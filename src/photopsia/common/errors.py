@@ -1,0 +1,62 @@
+"""The one exception that a user's mistake raises, and checks of plain arguments."""
+
+import difflib
+import math
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from typing import Any
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. Its message says how."""
+
+
+def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the likeliest correction."""
+    choices = list(known)
+    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {what} {name!r}. {hint}")
+
+
+def how_to_install(extra: str) -> str:
+    """A sentence for a message."""
+    return f'Install the extra {extra}: pip install "photopsia[{extra}]".'
+
+
+def check_extra(extra: str, package: str, use: str) -> None:
+    """Refuse a `use` whose optional package is missing."""
+    if not find_spec(package):
+        raise InputError(f"{use} needs the package {package}. {how_to_install(extra)}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if hasattr(value, "__index__") and not isinstance(value, bool):
+        number: int = value.__index__()
+        if low <= number <= high:
+            return number
+    raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+
+
+def in_range(name: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float, if it is a number from `low` to `high`."""
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not low <= number <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:,.10g}, not {value!r}.")
+    return number
+
+
+def as_list(given: Any) -> list[Any]:
+    """Several values, or one value, as a list."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    return list(given) if several else [given]
+
+
+def as_names(given: object) -> list[str]:
+    """Names from a list, or from one text with commas between them."""
+    names = given.split(",") if isinstance(given, str) else as_list(given)
+    return [str(name).strip() for name in names]

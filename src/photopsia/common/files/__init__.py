@@ -1,0 +1,1 @@
+"""Bytes, pictures and result folders."""

@@ -1,0 +1,132 @@
+"""Work spread over cores, with a progress bar."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import joblib
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from threadpoolctl import ThreadpoolController
+
+from photopsia.common.cluster import Cluster, connected
+from photopsia.common.errors import whole_number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Threads, since NumPy, SciPy and Pillow release the interpreter while they compute."""
+
+    jobs: int = 1
+    bars: Progress | None = None
+    cluster: Cluster | None = None
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], label: str
+    ) -> Iterator[Result]:
+        """Results in order. Few are computed ahead, so memory stays flat."""
+        listed = list(items)
+        return self.stream(function, listed, label, len(listed))
+
+    def stream(
+        self, function: Callable[[Item], Result], items: Iterable[Item], label: str, total: int
+    ) -> Iterator[Result]:
+        """`map` for items that are made only as they are needed. `total` is 0 if unknown."""
+        pending: deque[Future[Result]] = deque()
+        with (
+            self.bar(label, total) as advance,
+            ThreadpoolController().limit(limits=1),
+            ThreadPoolExecutor(self.jobs) as pool,
+        ):
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 2 * self.jobs:
+                    yield pending.popleft().result()
+                    advance()
+            while pending:
+                yield pending.popleft().result()
+                advance()
+
+    def map_in_processes(
+        self, function: Callable[[Item], Result], items: Sequence[Item], label: str
+    ) -> Iterator[Result]:
+        """`map` for work made of many small steps, which would queue for the interpreter."""
+        if self.cluster:
+            yield from self._map_on_cluster(self.cluster, function, items, label)
+            return
+        pool = joblib.Parallel(
+            min(self.jobs, len(items)) or 1, return_as="generator", batch_size=1, max_nbytes=None
+        )
+        with self.bar(label, len(items)) as advance:
+            for result in pool(joblib.delayed(_on_one_thread)(function, item) for item in items):
+                advance()
+                yield result
+
+    def _map_on_cluster(
+        self,
+        cluster: Cluster,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        label: str,
+    ) -> Iterator[Result]:
+        done = {}
+        with self.bar(label, len(items)) as advance:
+            for number, result in cluster.map(function, [(cluster.share(item),) for item in items]):
+                if isinstance(result, Exception):
+                    raise result
+                done[number] = result
+                advance()
+        yield from (done[number] for number in range(len(items)))
+
+    def tell(self, text: str) -> None:
+        """A line above the bars, if they are shown."""
+        if self.bars and not self.bars.disable:
+            self.bars.console.print(text, markup=False, highlight=False)
+
+    @contextmanager
+    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+        """A bar that lasts for the block. Call what it yields after each step."""
+        bars = self.bars
+        if bars is None:
+            yield lambda: None
+            return
+        task = bars.add_task(label, total=total or None)
+        try:
+            yield lambda: bars.advance(task)
+        finally:
+            bars.remove_task(task)
+
+
+def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
+    with ThreadpoolController().limit(limits=1):
+        return function(item)
+
+
+def job_count(jobs: int | None) -> int:
+    """`jobs`, or all the cores that this process may use."""
+    return joblib.cpu_count() if jobs is None else whole_number("jobs", jobs, 1, 1024)
+
+
+@contextmanager
+def workers_for(
+    jobs: int | None, progress: bool, scheduler: str | None = None
+) -> Iterator[Workers]:
+    """Workers on `jobs` cores, whose bars go to standard error if someone is watching it."""
+    jobs, console = job_count(jobs), Console(stderr=True)
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        disable=not (progress and (console.is_terminal or console.is_jupyter)),
+    )
+    with connected(scheduler) as cluster, bars, ThreadpoolController().limit(limits=jobs):
+        yield Workers(jobs, bars, cluster)

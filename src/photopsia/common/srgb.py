@@ -1,0 +1,35 @@
+"""Between the sRGB levels of files and scores, and linear light."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photopsia.common.arrays import Floats, Grey, as_floats
+from photopsia.common.errors import InputError
+
+# IEC 61966-2-1: the share of red, green and blue in luminance.
+SRGB_LUMINANCE = (0.2126, 0.7152, 0.0722)
+
+
+def decode_srgb(encoded: ArrayLike) -> Floats:
+    """Linear light from sRGB values, both 0 to 1."""
+    values = as_floats(encoded)
+    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+
+
+_LIGHT_OF_LEVEL = decode_srgb(np.arange(256) / 255).astype(np.float32)
+
+
+def to_light(grey: Grey) -> Floats:
+    """Linear light, as a share of the display's white, from 8-bit sRGB levels."""
+    if (kind := np.asarray(grey).dtype) != np.uint8:
+        raise InputError(f"sRGB levels must be uint8, not {kind}.")
+    return _LIGHT_OF_LEVEL.take(grey)
+
+
+def to_grey(light: ArrayLike) -> Grey:
+    """The nearest 8-bit sRGB levels. Light outside 0 to 1 is clipped."""
+    values = np.clip(as_floats(light), 0, 1)
+    levels = np.where(
+        values <= 0.0031308, 255 * 12.92 * values, 255 * 1.055 * values ** (1 / 2.4) - 255 * 0.055
+    )
+    return np.rint(levels).astype(np.uint8)

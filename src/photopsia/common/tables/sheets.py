@@ -1,0 +1,87 @@
+"""A CSV file, a workbook or a data frame as numbered rows of cells."""
+
+import csv
+import hashlib
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from photopsia.common.errors import InputError
+from photopsia.common.files.text import decode, read_bytes, user_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+Cell = str | float
+Row = tuple[int, list[Cell]]
+
+MAX_TABLE_MB = 100
+_SEPARATORS = ",;\t|"
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of cells. Only a workbook's sheets have names."""
+
+    rows: Iterator[Row]
+    separator: str = ","
+    name: str = ""
+
+
+def layouts(source: TableSource) -> Iterator[Sheet]:
+    """Each way to see the source as rows: by each separator, or sheet by sheet."""
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "notna") or not hasattr(source, "columns"):
+            hint = " Give its .table." * hasattr(source, "table")
+            kind = type(source).__name__
+            raise InputError(f"A table is a path or a data frame, not {kind}.{hint}")
+        cells = source.astype(object).where(source.notna(), "").to_numpy().tolist()
+        # Numbered as pandas numbers them: the first row is 0.
+        yield Sheet(_typed_rows([list(source.columns), *cells], first=-1))
+        return
+    path = user_path(source)
+    content = read_bytes(path, MAX_TABLE_MB)
+    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+        yield from _sheets(content, path)
+        return
+    text = decode(content, path)
+    for separator in _SEPARATORS:
+        yield Sheet(_text_rows(text, separator, path), separator)
+
+
+def digest(source: TableSource) -> str:
+    """The SHA-256 of a file, or of a data frame as CSV."""
+    if isinstance(source, str | os.PathLike):
+        return hashlib.sha256(read_bytes(user_path(source), MAX_TABLE_MB)).hexdigest()
+    return hashlib.sha256(source.to_csv(index=False).encode(errors="replace")).hexdigest()
+
+
+def _sheets(content: bytes, path: Path) -> Iterator[Sheet]:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        for name in book.sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            yield Sheet(_typed_rows(sheet.to_python(skip_empty_area=False), first=1), name=name)
+    except CalamineError as error:
+        raise InputError(f"{path} is not a readable workbook ({error}).") from None
+
+
+def _typed_rows(rows: Iterable[Sequence[Any]], first: int) -> Iterator[Row]:
+    for line, cells in enumerate(rows, start=first):
+        yield line, [float(c) if isinstance(c, int | float) else str(c).strip() for c in cells]
+
+
+def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, list(map(str.strip, cells))
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None

@@ -1,0 +1,1 @@
+"""Trials, stimuli, models and pictures to draw, on disk."""

@@ -1,0 +1,139 @@
+"""The answers in a table of trials: whether each was seen, and what was reported."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import InputError
+from photopsia.common.tables.columns import DEGREES, Column
+from photopsia.common.tables.reading import Table, is_missing
+from photopsia.patient.files import stimuli
+from photopsia.patient.files.stacks import Stack
+from photopsia.patient.trials import POSITION, SEEN, Feature
+
+X = Column("x_deg", ("x", "x position", "position x", "horizontal", "azimuth"), DEGREES)
+Y = Column("y_deg", ("y", "y position", "position y", "vertical", "elevation"), DEGREES)
+_AREA = Column("area_deg2", ("area",), {"deg2": 1.0, "sq deg": 1.0, "square degrees": 1.0})
+_SIZES = (_AREA, Column("brightness", ("brightness",)))
+_CLASSES = (Column("colour", ("colour", "color")), Column("shape", ("shape",)))
+TARGETS = (X, Y, *_SIZES, *_CLASSES)
+SEEN_COLUMN = Column(SEEN, ("seen", "perceived", "detected"))
+
+_YES = "1,true,yes,y,seen,wahr,ja,vrai,oui,verdadero,si,sí"
+_NO = "0,false,no,n,not seen,not-seen,unseen,falsch,nein,faux,non,falso"
+_ANSWERS = dict.fromkeys(_YES.split(","), True) | dict.fromkeys(_NO.split(","), False)
+_MAX_POSITION_DEG = 180
+_MAX_CLASSES = 50
+
+
+def answered(table: Stack, targets: list[Column], notes: list[str]) -> Stack:
+    """A trial without any answer may never have been run, so it must not count as tested."""
+    asked = [column for column in (SEEN_COLUMN, *(targets or TARGETS)) if table.has(column)]
+    blank = np.all([list(map(is_missing, table.texts(column))) for column in asked], axis=0)
+    if not (asked and blank.any()):
+        return table
+    if blank.all():
+        raise InputError(
+            f"{table.source} has no answers yet. Fill in {', '.join(c.name for c in asked)}."
+        )
+    notes.append(
+        f"Taken as not run, as they have no answer: {table.lines(blank)}. "
+        "For a trial that was run and not seen, write 0 under seen."
+    )
+    return table.without(blank)
+
+
+def read_seen(table: Stack, notes: list[str]) -> Floats:
+    """A trial with a report was seen, even if it does not say so.
+
+    A table that never says is silent on the threshold, since it may leave out what was not seen.
+    """
+    texts = stimuli.labels(table, SEEN_COLUMN)
+    blank = np.array(list(map(is_missing, texts)))
+    seen = np.array([_ANSWERS.get(text.casefold(), np.nan) for text in texts], dtype=float)
+    table.refuse(np.isnan(seen) & ~blank, SEEN_COLUMN, "write 1 or 0, or yes or no")
+    if (implied := blank & np.isin(table.part_of, table.part_of[~blank])).any():
+        notes.append(f"Taken as seen, as they have a report: {table.lines(implied)}.")
+        seen[implied] = 1
+    return seen
+
+
+def read_reports(
+    table: Table,
+    columns: list[Column],
+    named: bool,
+    log: bool,
+    seen: Floats | None,
+    notes: list[str],
+) -> dict[Feature, Floats]:
+    """Each feature's values. Columns that the user `named` are all main features."""
+    placed = X in columns and Y in columns
+    parts = [[X, Y]] * placed + [[c] for c in columns if not (placed and c in (X, Y))]
+    reports = {}
+    for part in parts:
+        first = part[0]
+        feature = Feature(
+            POSITION if len(part) > 1 else first.name,
+            tuple(c.name for c in part),
+            main=named or not placed or first is X,
+        )
+        if first in _CLASSES or (first not in TARGETS and table.holds_words(first)):
+            feature, values = _classes(table, first, feature)
+        else:
+            values = np.column_stack([_numbers(table, column) for column in part])
+            feature = replace(
+                feature,
+                log=log and first not in (X, Y),
+                never_negative=first in _SIZES,
+            )
+        if len(feature.classes) > _MAX_CLASSES:
+            notes.append(
+                f"{feature.name} was not fitted: it has over {_MAX_CLASSES} different values."
+            )
+        else:
+            reports[feature] = _usable(table, feature, values, seen, notes)
+    return reports
+
+
+def _numbers(table: Table, column: Column) -> Floats:
+    values = table.numbers(column, missing_ok=True)
+    if column in _SIZES:
+        table.refuse(values < 0, column, "it is negative; leave a missing value empty")
+    elif column in (X, Y):
+        too_far = np.abs(values) > _MAX_POSITION_DEG
+        table.refuse(
+            too_far, column, f"it is beyond {_MAX_POSITION_DEG}°; leave a missing value empty"
+        )
+    return values
+
+
+def _classes(table: Table, column: Column, feature: Feature) -> tuple[Feature, Floats]:
+    names = np.array(
+        ["" if is_missing(name) else name.lower() for name in stimuli.labels(table, column)]
+    )
+    classes = np.unique(names[names != ""])
+    # One column at least, so that a feature without any report still has its NaN.
+    shares = names[:, None] == np.append(classes, "")[: np.clip(len(classes), 1, _MAX_CLASSES)]
+    reports = np.where(names[:, None] == "", np.nan, shares)
+    return replace(feature, classes=tuple(classes.tolist())), reports
+
+
+def _usable(
+    table: Table, feature: Feature, values: Floats, seen: np.ndarray | None, notes: list[str]
+) -> Floats:
+    """The reports, with NaN and a note for each row that this feature cannot use."""
+    given = ~np.isnan(values)
+    shown = np.ones(len(values), dtype=bool) if seen is None else seen != 0
+    reasons = {
+        "the cell is empty or marked missing": shown & ~given.all(axis=1),
+        "the trial was not seen": ~shown & given.any(axis=1),
+        "it is not positive, so has no logarithm": shown & feature.log & (values <= 0).any(axis=1),
+    }
+    for reason, rows in reasons.items():
+        if rows.any():
+            notes.append(
+                f"Not used for {' and '.join(feature.columns)}, as {reason}: {table.lines(rows)}."
+            )
+            values[rows] = np.nan
+    return np.log10(values) if feature.log else values

@@ -1,0 +1,1 @@
+"""From a model to stimuli: the next trials, and the trains that draw a picture."""

@@ -1,0 +1,1 @@
+"""From trials to a validated model of the patient."""

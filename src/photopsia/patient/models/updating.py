@@ -1,0 +1,97 @@
+"""Position alone, fitted again without validation: for new trials, and for whatever needs a map."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from photopsia.common.errors import InputError
+from photopsia.common.seeds import Stream, generator
+from photopsia.patient.models.catalogue import DEFAULT, MODELS, Encoding
+from photopsia.patient.models.history import History
+from photopsia.patient.models.patient_model import PatientModel, Predictor, family_for
+from photopsia.patient.models.prior import Earlier
+from photopsia.patient.models.threshold_fit import choose_threshold
+from photopsia.patient.models.validation import COVERAGE
+from photopsia.patient.regressors.family import Fitted
+from photopsia.patient.regressors.gaussian import GaussianProcess
+from photopsia.patient.trials import POSITION
+
+_NORMAL_FACTOR = np.full(2, ndtri((1 + COVERAGE) / 2))
+_FEWEST_PLACES = 3
+_FOR_THE_MEAN = "anchors weights centre spread x_mean x_scale y_mean y_scale log_constants"
+
+
+def check_places(model: PatientModel, purpose: str, name: str = "") -> None:
+    """Refuse a model that cannot say where one patient sees a pulse train on each contact."""
+    which = f"The model {name}".strip()
+    if not any(feature.name == POSITION for feature in model.features):
+        raise InputError(
+            f"{which} has no positions, which {purpose} needs. Fit trials with x_deg and y_deg."
+        )
+    if model.encoding.threshold is None:
+        raise InputError(
+            f"{which} has other inputs than current, duration, pulses and frequency, which "
+            f"{purpose} needs. Fit it without --inputs."
+        )
+    if len(model.patients) > 1:
+        raise InputError(
+            f"{which} is of several patients, and {purpose} needs one. Fit each apart."
+        )
+    if len(model.group_names) != 1 or model.group_names[0] in ("patient", "session"):
+        raise InputError(f"{which} is not by contact, as {purpose} needs. Fit it without --group.")
+    for contact in model.tested:
+        if len(model.history.placed(contact)) < _FEWEST_PLACES:
+            raise InputError(
+                f"{which} has under {_FEWEST_PLACES} positions on contact {contact}, too few for "
+                f"{purpose}. Add trials, or remove that contact's."
+            )
+
+
+def refitted(model: PatientModel, history: History) -> PatientModel:
+    """The threshold and each contact's process, as `fit` would find them for this history."""
+    contacts = list(model.tested)
+    evidence = (history.measured, history.answers)
+    threshold, _ = choose_threshold(contacts, evidence, model.paper_threshold)
+    encoding = Encoding.of(history.stimuli, threshold, ())
+    predictors = {}
+    for contact in contacts:
+        key, rows = (POSITION, DEFAULT, contact), history.placed(contact)
+        x = encoding.matrix(MODELS[DEFAULT].view, history.stimuli[rows])
+        family, random = (
+            family_for(key, encoding, model.prior),
+            generator(model.seed, Stream.WEIGHTS),
+        )
+        parts = tuple(family.fit(x, history.places[rows], [{}], random))
+        predictors[key] = Predictor(parts, _NORMAL_FACTOR)
+    return replace(
+        model,
+        encoding=encoding,
+        features=tuple(feature for feature in model.features if feature.name == POSITION),
+        predictors=predictors,
+        recommended={POSITION: DEFAULT},
+        history=history,
+    )
+
+
+def with_maps(model: PatientModel) -> PatientModel:
+    """The model itself if it has a process for each contact, or else one that has."""
+    has = all((POSITION, DEFAULT, contact) in model.predictors for contact in model.tested)
+    return model if has and not model.encoding.pooled else refitted(model, model.history)
+
+
+def map_of(model: PatientModel, contact: str) -> Fitted:
+    """A contact's process for position, in a model from `with_maps`."""
+    return model.predictors[POSITION, DEFAULT, contact].parts[0]
+
+
+def as_earlier(model: PatientModel, name: str) -> Earlier:
+    """What a later patient can borrow: this one's own maps, without what they borrowed."""
+    own = refitted(replace(model, prior=()), model.history) if model.prior else with_maps(model)
+    states = {contact: map_of(own, contact).state for contact in own.tested}
+    maps = {
+        contact: Fitted(GaussianProcess(), {key: state[key] for key in _FOR_THE_MEAN.split()})
+        for contact, state in states.items()
+    }
+    assert own.encoding.threshold is not None
+    return Earlier(own.patients[0] if own.patients else name, own.encoding.threshold, maps)

@@ -1,0 +1,89 @@
+"""`predict`: what each stimulus would evoke."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.parallel import workers_for
+from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
+from photopsia.common.tables.sheets import TableSource
+from photopsia.patient.files.trials import read_new_stimuli, strangers
+from photopsia.patient.simulation import LABEL, is_simulated
+from photopsia.patient.workflows.fit import ModelSource, model_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class PredictResult:
+    """The given rows, in order, with their predictions."""
+
+    given: Columns = field(repr=False)
+    predicted: Columns = field(repr=False)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that `save` writes."""
+        import pandas as pd
+
+        table = data_frame({**self.given, **self.predicted})
+        for name in self.given:
+            with suppress(ValueError):
+                table[name] = pd.to_numeric(table[name])
+        return table
+
+    def __str__(self) -> str:
+        outside = self.predicted["extrapolated"]
+        return (
+            f"Predicted {len(outside):,} stimuli; {np.sum(outside):,} lie outside the tested range."
+        )
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write a CSV file. Only `force` replaces one."""
+        return folders.write_file(path, csv_bytes({**self.given, **self.predicted}), force)
+
+
+def predict(
+    fitted: ModelSource,
+    stimuli: "TableSource | np.ndarray",
+    *,
+    model: str | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> PredictResult:
+    """Predict each stimulus's phosphene, with 90% intervals for a new report.
+
+    `fitted` is the result of `fit`, or its folder. `stimuli` has the trials' group and input
+    columns; an array has them in that order. `model` replaces the recommended one.
+    """
+    patient = model_of(fitted)
+    if isinstance(stimuli, np.ndarray):
+        stimuli = _framed(stimuli, (*patient.group_names, *patient.input_names))
+    table, read = read_new_stimuli(stimuli, patient)
+    with workers_for(jobs, progress) as workers:
+        predicted = patient.predict(read, model and model.lower().replace("_", "-"), workers)
+    if is_simulated(patient.patients):
+        predicted["basis"] = np.full(len(read), LABEL)
+    given: dict[str, list[str | float]] = {}
+    for name, cells in table.echo():
+        # A measured x_deg beside the predicted one keeps its values under another name.
+        while name in predicted or name in given:
+            name += "_given"
+        given[name] = cells
+    others = strangers(table, patient.patients)
+    note = f"The stimuli name {others}, but this model is of {', '.join(patient.patients)}."
+    return PredictResult(given, predicted, (note,) if others else ())
+
+
+def _framed(values: np.ndarray, names: tuple[str, ...]) -> "pd.DataFrame":
+    if values.ndim != 2 or values.shape[1] != len(names):
+        raise InputError(f"An array of stimuli needs the columns {', '.join(names)}.")
+    return data_frame(dict(zip(names, values.T, strict=True)))

@@ -1,0 +1,1 @@
+"""What would a person see? From a photo, through an eye or an implant, to a percept."""

@@ -1,0 +1,75 @@
+"""Measured activation curves: the chance of a spike by site, distance and current."""
+
+import hashlib
+import os
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import expit
+
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import InputError
+from photopsia.common.tables.columns import MICROMETRES, Column
+from photopsia.common.tables.reading import read_table
+from photopsia.common.tables.sheets import TableSource
+from photopsia.retina.design.curves import SITES, Curves
+from photopsia.retina.design.fields import Named
+
+_DISTANCE = Column("distance_um", ("distance", "gap"), MICROMETRES, needs_unit=True)
+_CURRENT = Column(
+    "current_ua", ("current", "amplitude"), {"ua": 1.0, "na": 1e-3, "ma": 1e3}, needs_unit=True
+)
+_CHANCE = Column("probability", ("probability", "spike probability", "p"))
+_SITE = Column("site", ("site", "compartment"), required=False)
+_MAX_DISTANCES = 1000
+
+
+def read_curves(source: TableSource) -> Named:
+    """The table's name, carrying `Curves` for each site that it has."""
+    table = read_table(source, (_DISTANCE, _CURRENT, _CHANCE, _SITE))
+    distance, current, chance = (table.numbers(c) for c in (_DISTANCE, _CURRENT, _CHANCE))
+    sites = np.array([text.lower() or SITES[0] for text in table.texts(_SITE)])
+    table.refuse(~np.isin(sites, SITES), _SITE, "it must be soma or axon")
+    table.refuse(distance < 0, _DISTANCE, "it must be 0 or more")
+    table.refuse(current < 0, _CURRENT, "give the current's size, without a sign")
+    table.refuse((chance < 0) | (chance > 1), _CHANCE, "it must be from 0 to 1")
+    if len(np.unique(distance)) > _MAX_DISTANCES:
+        raise InputError(f"{table.source} has over {_MAX_DISTANCES:,} distances. Bin them.")
+    found = {}
+    for site in np.unique(sites).tolist():
+        gaps, fits = np.unique(distance[sites == site]), []
+        for gap in gaps:
+            rows = (sites == site) & (distance == gap) & (current > 0)
+            if not (rows.any() and chance[rows].min() < 0.5 < chance[rows].max()):
+                raise InputError(
+                    f"{table.source}: the {site} curve at {gap:g} µm needs currents with "
+                    "probabilities on both sides of 0.5."
+                )
+            if np.cov(np.log(current[rows]), chance[rows])[0, 1] <= 0:
+                raise InputError(
+                    f"{table.source}: the {site} curve at {gap:g} µm falls as the current rises."
+                )
+            fits.append(_sigmoid(np.log(current[rows]), chance[rows]))
+        thresholds, slopes = np.exp(fits).T
+        found[site] = Curves(gaps, thresholds, float(np.median(slopes)))
+    if isinstance(source, str | os.PathLike):
+        return Named.of(os.fspath(source), found)
+    return Named.of(f"table-{fingerprint(found)[:6]}", found)
+
+
+def fingerprint(curves: dict[str, Curves]) -> str:
+    """A digest for the record of a run."""
+    values = [
+        (site, c.gaps_um.tolist(), c.thresholds_ua.tolist(), c.slope) for site, c in curves.items()
+    ]
+    return hashlib.sha256(repr(values).encode()).hexdigest()
+
+
+def _sigmoid(log_current: Floats, chance: Floats) -> Floats:
+    """The logarithms of the threshold and of the slope."""
+    start = (np.average(log_current, weights=chance * (1 - chance) + 1e-3), np.log(5))
+    return least_squares(
+        lambda logs: expit(np.exp(logs[1]) * (log_current - logs[0])) - chance,
+        start,
+        bounds=((-np.inf, np.log(2)), (np.inf, np.log(100))),
+    ).x

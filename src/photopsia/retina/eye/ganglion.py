@@ -1,0 +1,130 @@
+"""The four main mosaics of ganglion cells: where each cell looks, and where its soma lies."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import gamma
+
+from photopsia.common.arrays import Floats, Integers
+from photopsia.common.seeds import Stream, generator
+from photopsia.retina import retinal_map
+from photopsia.retina.design import Design
+from photopsia.retina.eye import topography
+from photopsia.retina.eye.lattice import Box, lattice
+
+KINDS = ("ON midget", "OFF midget", "ON parasol", "OFF parasol")
+MAX_DISPLACEMENT_DEG = 2.2
+
+# Dacey & Petersen 1992, PNAS 89:9666: a parasol's field is 70.2 µm × (mm from the fovea)^0.65.
+_PARASOL_FIELD_UM, _PARASOL_POWER = 70.2, 0.65
+# Assumed: the spacing in fields, how much wider ON cells are, and where fields stop shrinking.
+_SPACING_PER_FIELD, _ON_WIDTH_RATIO, _SMALLEST_AT_MM = 0.6, 1.3, 0.15
+# Watson 2014, eq. 5: alpha, beta, gamma, delta and mu on the temporal and on the nasal retina.
+_DISPLACEMENT = (
+    (1.8938, 2.4598, 0.91565, 14.904, -0.09386),
+    (2.4607, 1.7463, 0.77754, 15.111, -0.15933),
+)
+
+
+def cells_per_deg2(x_deg: Floats, y_deg: Floats, kind: int, eye: str = "right") -> Floats:
+    """The density of the receptive fields of one of `KINDS`."""
+    if kind < 2:
+        return topography.midgets_per_deg2(x_deg, y_deg, eye)
+    away = np.hypot(x_deg, y_deg)
+    away_mm = np.maximum(retinal_map.deg_to_um(away) / 1000, _SMALLEST_AT_MM)
+    spacing_um = _SPACING_PER_FIELD * _PARASOL_FIELD_UM * away_mm**_PARASOL_POWER
+    spacing_um *= _ON_WIDTH_RATIO ** (0.5 if kind == 2 else -0.5)
+    return 2 / np.sqrt(3) * (retinal_map.um_per_deg(away) / spacing_um) ** 2
+
+
+def expected_count(design: Design) -> int:
+    """About how many cells look into a design's window."""
+    densities = (
+        partial(cells_per_deg2, kind=k, eye=design.observer.eye) for k in range(len(KINDS))
+    )
+    return sum(map(Box.of(design).count, densities))
+
+
+def mosaic(kind: int, box: Box, eye: str, seed: int, relaxed: bool = True) -> Floats:
+    """The (x, y) of one kind's receptive fields in a box, as if there were no blind spot."""
+    turn = generator(seed, Stream.GANGLION_CELLS, kind).random()
+    return lattice(partial(cells_per_deg2, kind=kind), box, eye, turn, relaxed)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class GanglionCells:
+    """Cells at the centres of their receptive fields. `kind` numbers `KINDS`."""
+
+    places_deg: Floats
+    kind: Integers
+    eye: str
+
+    @classmethod
+    def within(cls, box: Box, eye: str, seed: int = 0, relaxed: bool = True) -> "GanglionCells":
+        """The cells that look into a box. Unless `relaxed`, they are quicker and less regular."""
+        parts = [mosaic(kind, box, eye, seed, relaxed) for kind in range(len(KINDS))]
+        places = np.concatenate(parts)
+        cells = cls(places, np.repeat(range(len(KINDS)), list(map(len, parts))), eye)
+        return cells[~topography.in_blind_spot(places[:, 0], places[:, 1], eye)]
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> "GanglionCells":
+        return GanglionCells(self.places_deg[chosen], self.kind[chosen], self.eye)
+
+    def __add__(self, other: "GanglionCells") -> "GanglionCells":
+        places = np.concatenate([self.places_deg, other.places_deg])
+        return GanglionCells(places, np.concatenate([self.kind, other.kind]), self.eye)
+
+    @property
+    def on(self) -> np.ndarray:
+        """Whether each is an ON cell."""
+        return self.kind % 2 == 0
+
+    @property
+    def eccentricity_deg(self) -> Floats:
+        """Distance from the centre of gaze."""
+        return np.linalg.norm(self.places_deg, axis=1)
+
+    @cached_property
+    def densities(self) -> Floats:
+        """(`KINDS`, cells): every kind's density at each cell."""
+        x, y = self.places_deg.T
+        return np.array([cells_per_deg2(x, y, kind, self.eye) for kind in range(len(KINDS))])
+
+    @property
+    def spacing_deg(self) -> Floats:
+        """Each cell's distance from its neighbours of the same kind."""
+        return topography.hexagonal_spacing(self.densities[self.kind, np.arange(len(self))])
+
+    @cached_property
+    def somas_deg(self) -> Floats:
+        """Where the cells' bodies lie: pushed away from the fovea, by up to 2°."""
+        return somas_of_fields(self.places_deg, self.eye)
+
+
+def fields_of_somas(somas_deg: Floats, eye: str) -> Floats:
+    """Where cells with their bodies at these places look. In the foveal pit, that is the fovea."""
+    shares = np.linspace(0, 1, 201)
+    fields = shares[1:, None, None] * somas_deg
+    pushed = np.linalg.norm(somas_of_fields(fields, eye), axis=-1)
+    nearer = (pushed < np.linalg.norm(somas_deg, axis=1)).sum(axis=0)
+    return shares[nearer, None] * somas_deg
+
+
+def somas_of_fields(places_deg: Floats, eye: str) -> Floats:
+    """Where the bodies of cells that look at these (..., 2) places lie."""
+    away = np.maximum(np.linalg.norm(places_deg, axis=-1), 1e-9)
+    temporal, nasal = (_displacement_deg(away, *constants) for constants in _DISPLACEMENT)
+    nasal_share = (1 + topography.as_right_eye(places_deg[..., 0], eye) / away) / 2
+    return places_deg * (1 + (temporal + nasal_share * (nasal - temporal)) / away)[..., None]
+
+
+def _displacement_deg(
+    away_deg: Floats, alpha: float, beta: float, power: float, delta: float, mu: float
+) -> Floats:
+    scaled = (away_deg - mu) / beta
+    height = delta * power / (beta * gamma(alpha))
+    return height * scaled ** (alpha * power - 1) * np.exp(-(scaled**power))

@@ -1,0 +1,1 @@
+"""Photos, videos, cones, study files, checkpoints and networks on disk."""

@@ -1,0 +1,90 @@
+"""A trained network on disk: one .npz file of plain arrays. No pickle."""
+
+import hashlib
+import io
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.files.text import read_bytes, user_path
+from photopsia.retina.decoders.networks import BY_NAME, Network
+from photopsia.retina.eye.encoder import Encoder
+
+NETWORK_FORMAT = 1
+_LIMIT_MB = 2000
+_WEIGHT = "weight:"
+
+
+def network_bytes(network: Network) -> bytes:
+    """The file's content."""
+    if not network.weights_:
+        raise InputError(f"This {network.name} is not trained. Call fit first.")
+    file = io.BytesIO()
+    np.savez(
+        file,
+        allow_pickle=False,
+        format=NETWORK_FORMAT,
+        name=network.name,
+        eye=_signature(network.eye),
+        behind=network.behind,
+        history=network.history_,
+        **{_WEIGHT + name: array for name, array in network.weights_.items()},
+    )
+    return file.getvalue()
+
+
+def save_network(network: Network, path: str | os.PathLike[str], force: bool = False) -> Path:
+    """Write a trained `Mlp` or `Cnn` to a file. Only `force` replaces an earlier one."""
+    return folders.write_file(path, network_bytes(network), force)
+
+
+def load_network(path: str | os.PathLike[str], eye: Encoder, behind: str = "") -> Network:
+    """The network in a file, which must have been trained for this very eye and array."""
+    file = user_path(path)
+    try:
+        with zipfile.ZipFile(content := io.BytesIO(read_bytes(file, _LIMIT_MB))) as packed:
+            if sum(part.file_size for part in packed.infolist()) > _LIMIT_MB * 2**20:
+                raise ValueError("it is too large")
+        content.seek(0)
+        with np.load(content, allow_pickle=False) as arrays:
+            if arrays["format"] > NETWORK_FORMAT:
+                raise InputError(f"{file} is from a newer photopsia. Upgrade to read it.")
+            trained_for, ours = arrays["eye"], _signature(eye)
+            if trained_for.shape != ours.shape or not np.allclose(trained_for, ours, rtol=1e-5):
+                raise InputError(
+                    f"The network in {file} was trained for another eye. Give the settings, the "
+                    "seed and any mosaic that it was trained with."
+                )
+            if str(arrays["behind"]) != behind:
+                raise InputError(
+                    f"The network in {file} was trained behind another array, or none. Give the "
+                    "array's settings and the brain that it was trained with."
+                )
+            network = BY_NAME[str(arrays["name"])](eye)
+            network.history_ = tuple(arrays["history"].tolist())
+            stored = (name for name in arrays if name.startswith(_WEIGHT))
+            network.weights_ = {name.removeprefix(_WEIGHT): arrays[name] for name in stored}
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(f"{file} is damaged, or is not a network ({error}).") from None
+    return network
+
+
+def fingerprint(network: Network) -> str:
+    """For a run's record."""
+    return hashlib.sha256(
+        b"".join(map(bytes, map(np.ravel, network.weights_.values())))
+    ).hexdigest()
+
+
+def _signature(eye: Encoder) -> np.ndarray:
+    """Where each cone lies in the window, and what it catches of some stripes."""
+    sampler, design = eye.sampler, eye.design
+    stripes = np.indices(sampler.shape).sum(axis=0) // 4 % 2
+    places = np.array([sampler.rows_px, sampler.columns_px]) - design.surround_px
+    return np.vstack([places / design.window_px, sampler.forward(stripes.astype(float))])

@@ -1,0 +1,1 @@
+"""Figures, sentences and pages, made from results alone."""

@@ -1,0 +1,71 @@
+"""Scores from per-photo sums, with intervals that resample photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from photopsia.common.arrays import Floats
+from photopsia.common.seeds import Stream, generator
+
+MIN_PHOTOS = 20
+"""With fewer test photos than this, results are illustrative and get no intervals."""
+
+SUMS = ("windows", "mse", "ssim", "centre_mse", "thrown_mse", "level", "squared_level")
+"""What is added up over each photo's windows."""
+
+_RESAMPLES = 1000
+_RESAMPLES_AT_ONCE = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A score, and its value in each resampling of the photos, if there were enough."""
+
+    value: float
+    resampled: Floats
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% percentile interval."""
+        if not len(self.resampled):
+            return None
+        low, high = np.percentile(self.resampled, [2.5, 97.5])
+        return float(low), float(high)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """The paired difference."""
+        return Estimate(self.value - other.value, self.resampled - other.resampled)
+
+    def change_from(self, other: "Estimate") -> "Estimate":
+        """The relative change. All scores share their resamplings, so its interval is paired."""
+        return Estimate(
+            float(_ratio(np.asarray(self.value), np.asarray(other.value)) - 1),
+            _ratio(self.resampled, other.resampled) - 1,
+        )
+
+
+def estimates(sums: Sequence[Floats], seed: int, resample: bool) -> list[dict[str, Estimate]]:
+    """`mse`, `ssim`, `r2`, `centre_mse` and `thrown_mse` for each (photos, `SUMS`) array."""
+    photos = len(sums[0])
+    stacked = np.hstack(sums)
+    totals = [stacked.sum(axis=0, keepdims=True)]
+    random = generator(seed, Stream.INTERVALS)
+    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE if resample else 0):
+        drawn = random.integers(photos, size=(_RESAMPLES_AT_ONCE, photos))
+        totals.append(np.array([np.bincount(row, minlength=photos) for row in drawn]) @ stacked)
+    return [_scores(part) for part in np.hsplit(np.vstack(totals), len(sums))]
+
+
+def _scores(totals: Floats) -> dict[str, Estimate]:
+    means = dict(zip(SUMS, (totals / totals[:, :1]).T, strict=True))
+    means["r2"] = 1 - _ratio(means["mse"], means["squared_level"] - means["level"] ** 2)
+    return {
+        name: Estimate(float(means[name][0]), means[name][1:])
+        for name in ("mse", "ssim", "r2", "centre_mse", "thrown_mse")
+    }
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    """Undefined, not infinite, for pictures without variance or error."""
+    return top / np.where(bottom > 1e-9, bottom, np.nan)

@@ -1,0 +1,121 @@
+"""`acuity`: the clinic's measure, through any design."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from photopsia.common.errors import whole_number
+from photopsia.common.files import folders
+from photopsia.common.parallel import workers_for
+from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
+from photopsia.retina.design import Design
+from photopsia.retina.files import mosaics
+from photopsia.retina.files.photos import PhotoSource
+from photopsia.retina.studies.acuity import ARGUS_II_BEST_LOGMAR, Acuity, acuities, logmar
+from photopsia.retina.workflows.viewer import Viewer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class AcuityResult:
+    """Simulated acuities. `sampling_logmar` is that of one electrode pitch or cell spacing."""
+
+    FILES: ClassVar = ("acuity.csv", "answers.csv", "figure.png")
+
+    design: Design
+    acuities: tuple[Acuity, ...] = field(repr=False)
+    sampling_logmar: float
+    record: dict[str, Any] = field(repr=False)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that acuity.csv holds."""
+        return data_frame(self._thresholds())
+
+    def __str__(self) -> str:
+        lines = []
+        for found in self.acuities:
+            value, low, high = found.threshold
+            if found.bound:
+                why = (
+                    "the window holds none larger"
+                    if "worse" in found.bound
+                    else "raise dpi for finer"
+                )
+                text = f"{found.bound} {_both_ways(value)}: {why}"
+            else:
+                text = f"{_both_ways(value)}, 95% interval {low:.2f} to {high:.2f}"
+            lines.append(f"Simulated acuity, {found.optotype}: {text}.")
+        return "\n".join(
+            [*lines, *(f"{name}: {_both_ways(at)}." for name, at in self._marks.items())]
+        )
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
+        from photopsia.retina.report.acuity import acuity_figure
+
+        answers = [
+            {"optotype": found.optotype, "logmar": size, "correct": right, "trials": found.trials}
+            for found in self.acuities
+            for size, right in zip(found.logmars.tolist(), found.correct.tolist(), strict=True)
+        ]
+        tables = map(csv_bytes, (self._thresholds(), as_columns(answers)))
+        contents = (*tables, acuity_figure(self.design, self.acuities, self._marks))
+        files = dict(zip(self.FILES, contents, strict=True))
+        return folders.write_results(path, files, self.record, force)
+
+    @property
+    def _marks(self) -> dict[str, float]:
+        spacing = "electrodes'" if self.design.electrodes else "cells'"
+        return {
+            f"The {spacing} sampling limit": self.sampling_logmar,
+            "Argus II's best clinical result": ARGUS_II_BEST_LOGMAR,
+        }
+
+    def _thresholds(self) -> Columns:
+        rows = [
+            {"optotype": found.optotype, "bound": found.bound}
+            | dict(zip(("logmar", "logmar_low", "logmar_high"), found.threshold, strict=True))
+            | {"sampling_logmar": self.sampling_logmar}
+            for found in self.acuities
+        ]
+        return as_columns(rows)
+
+
+def _both_ways(value: float) -> str:
+    return f"logMAR {value:.2f} (20/{float(f'{20 * math.pow(10, value):.3g}'):.0f})"
+
+
+def acuity(
+    design: Design | None = None,
+    *,
+    decoder: str | os.PathLike[str] = "bayes",
+    trials: int = 64,
+    mosaic: mosaics.MosaicSource = None,
+    photos: PhotoSource = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> AcuityResult:
+    """Measure the finest Landolt C and grating that an ideal observer reads in a design's percepts.
+
+    `trials` are shown at each size. The other arguments are those of `see`.
+    """
+    trials = whole_number("trials", trials, 16, 10_000)
+    given: dict[str, Any] = {"decoder": decoder, "mosaic": mosaic, "photos": photos, "seed": seed}
+    viewer = Viewer(design, jobs=jobs, progress=progress, **given, **settings)
+    design = viewer.design
+    with workers_for(jobs, progress) as workers:
+        found = tuple(acuities(design, viewer.percepts, trials, viewer.seed, workers))
+    if design.electrodes:
+        spacing_deg = viewer.prosthesis.activation.placement.pitch_deg
+    else:
+        spacing_deg = viewer.eye.still.spacing_px * design.display.pixel_deg
+    used = design.settings | {"decoder": viewer.decoder, "trials": trials, "seed": viewer.seed}
+    record = folders.run_record("acuity", used, viewer.inputs)
+    return AcuityResult(design, found, logmar(spacing_deg), record)

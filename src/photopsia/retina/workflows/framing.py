@@ -1,0 +1,54 @@
+"""Where a picture lies on the display."""
+
+import numbers
+
+import numpy as np
+
+from photopsia.common.arrays import Grey
+from photopsia.common.errors import InputError
+from photopsia.common.files.pictures import resized
+from photopsia.retina.design import Design
+from photopsia.retina.studies.windows import centred, cut
+
+PHOTO_RANGE_DEG = (0.05, 170.0)
+
+
+class Framing:
+    """Pictures of one shape just cover the window, unless `photo_deg` gives their width."""
+
+    def __init__(self, shape: tuple[int, ...], design: Design, photo_deg: float | None) -> None:
+        self._shape, self._design = shape, design
+        low, high = PHOTO_RANGE_DEG
+        if photo_deg is None:
+            self.zoom = float(max(np.divide(design.window_shape, shape)))
+        elif isinstance(photo_deg, numbers.Real) and low <= photo_deg <= high:
+            self.zoom = design.display.pixels_across(photo_deg) / shape[1]
+        else:
+            raise InputError(
+                f"photo_deg must be from {low:g} to {high:g} degrees, not {photo_deg!r}."
+            )
+        self._whole = np.maximum(np.rint(np.array(shape) * self.zoom), 1).astype(int)
+
+    def frame(self, grey: Grey) -> Grey:
+        """The design's frame, from the picture at any resolution."""
+        side, whole = self._design.frame_px, self._whole
+        # Only the part inside the frame is resampled, however large the whole would be.
+        start = np.maximum(whole // 2 - side // 2, 0)
+        stop = np.minimum(whole // 2 - side // 2 + side, whole)
+        (top, left), (bottom, right) = (corner * grey.shape / whole for corner in (start, stop))
+        rows, columns = (stop - start).tolist()
+        part = resized(grey, (rows, columns), (left, top, right, bottom))
+        return centred(cut(part, (whole // 2 - start).tolist(), side), self._design.frame_shape)
+
+    def __str__(self) -> str:
+        (height, width), design = self._shape, self._design
+        size = " × ".join(dict.fromkeys(f"{side:g}°" for side in design.window_deg))
+        text = (
+            f"The {width:,} × {height:,} picture is shown "
+            f"{design.display.degrees_across(self._whole[1]):.3g}° wide, at {self.zoom:.3g} "
+            f"display pixels for each of its own. The window is its middle {size}, "
+            f"{design.window_shape[1]} pixels across."
+        )
+        if (self._whole < design.window_shape).any():
+            text += " The picture is smaller than that, so it is mirrored to fill the window."
+        return text

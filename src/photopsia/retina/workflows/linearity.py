@@ -1,0 +1,68 @@
+"""`linearity`: whether scenes add at every stage of the eye."""
+
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.seeds import checked_seed
+from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
+from photopsia.retina.design import BEYOND_CONES, Design, Value
+from photopsia.retina.files import mosaics
+from photopsia.retina.studies.linearity import Superposition, superposition
+from photopsia.retina.workflows.settings import design_with
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class LinearityResult:
+    """Two simulated scenes, added before the eye and inside it."""
+
+    FILES: ClassVar = ("linearity.csv", "figure.png")
+
+    superposition: Superposition = field(repr=False)
+    record: dict[str, Any] = field(repr=False)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that linearity.csv holds."""
+        return data_frame(self._columns())
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{row.stage.capitalize()}, added as {row.added_as}: error {row.percent_error:.2g}%, "
+            f"MSE {row.mse:.2g} ({row.unit})²"
+            for row in self.superposition.comparisons
+        )
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
+        from photopsia.retina.report.linearity import linearity_figure
+
+        contents = (csv_bytes(self._columns()), linearity_figure(self.superposition))
+        files = dict(zip(self.FILES, contents, strict=True))
+        return folders.write_results(path, files, self.record, force)
+
+    def _columns(self) -> Columns:
+        return as_columns([asdict(row) for row in self.superposition.comparisons])
+
+
+def linearity(
+    design: Design | None = None,
+    *,
+    mosaic: mosaics.MosaicSource = None,
+    seed: int = 0,
+    **settings: Value,
+) -> LinearityResult:
+    """Compare the response to a frequency sweep plus a grid with the sum of their responses."""
+    for name in (name for name in settings if name in BEYOND_CONES):
+        raise InputError(f"Setting {name} would have no effect on the healthy mean absorptions.")
+    design, seed = design_with(design, settings), checked_seed(seed)
+    measured = mosaics.given_mosaic(mosaic, seed)
+    inputs = {"mosaic": mosaics.fingerprint(measured)}
+    record = folders.run_record("linearity", design.settings | {"seed": seed}, inputs)
+    return LinearityResult(superposition(design, measured, seed), record)

@@ -1,0 +1,46 @@
+"""A design from a function's arguments, none of which may be idle."""
+
+from collections.abc import Collection, Iterable
+
+from photopsia.common.errors import InputError
+from photopsia.retina.design import Design, Value, array_tables
+
+
+def design_with(design: Design | None, settings: dict[str, Value]) -> Design:
+    """The given design, or the default one, with some settings changed."""
+    if not isinstance(design, Design | None):
+        raise InputError(f"design must be a photopsia.Design, not {type(design).__name__}.")
+    return (design or Design()).replace(**settings)
+
+
+def checked_design(design: Design | None, settings: dict[str, Value]) -> Design:
+    """`design_with`, for a design that stands alone."""
+    design = design_with(design, settings)
+    check_loss_matters(settings, [design])
+    return design
+
+
+def check_loss_matters(given: Collection[str], designs: Iterable[Design]) -> None:
+    """Refuse what concerns unreachable cells, if the `given` names and the designs have none."""
+    designs = list(designs)
+    unreachable = "selectivity" in given or any(d.implant.selectivity < 1 for d in designs)
+    shares = {"lost_cell_share", "dead_electrode_share"} & set(given)
+    drawn = unreachable or shares or any(design.loses_at_random for design in designs)
+    changed = drawn or any(design.electrodes for design in designs)
+    for name, matters in (("loss", unreachable), ("draws", drawn), ("brain", changed)):
+        if name in given and not matters:
+            raise InputError(f"Setting {name} would have no effect: give a selectivity below 1.")
+
+
+def named_inputs(designs: Iterable[Design]) -> dict[str, dict[str, str]]:
+    """The fingerprints of the designs' arrays and activation curves, if they have any."""
+    found: dict[str, dict[str, str]] = {}
+    for design in designs:
+        if design.electrodes:
+            array = design.electrodes.array
+            found.setdefault("arrays", {})[array] = array_tables.fingerprint(array.content)
+        if curves := design.physiology.activation_curves:
+            from photopsia.retina.design.curve_tables import fingerprint
+
+            found.setdefault("activation_curves", {})[curves] = fingerprint(curves.content)
+    return found

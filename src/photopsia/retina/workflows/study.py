@@ -1,0 +1,105 @@
+"""`study`: designs compared over many photos."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from photopsia.common.errors import InputError, as_list
+from photopsia.common.parallel import workers_for
+from photopsia.retina.decoders import NETWORKS, networks
+from photopsia.retina.design import Design, Value
+from photopsia.retina.files import checkpoints, mosaics
+from photopsia.retina.files.photos import PhotoSource, survey
+from photopsia.retina.files.study_files import preset_name, read_study
+from photopsia.retina.studies.costs import Cost
+from photopsia.retina.studies.presets import ALSO
+from photopsia.retina.studies.sweeps import Study, Sweep
+from photopsia.retina.workflows.settings import check_loss_matters, design_with
+from photopsia.retina.workflows.study_plans import StudyPlan, StudyResult
+
+_OPTIONS = ("decoders", "train", "test", "draws", "seed")
+
+
+def study(
+    source: str | os.PathLike[str] | None = None,
+    *,
+    photos: PhotoSource = None,
+    design: Design | None = None,
+    sweeps: Sequence[Mapping[str, Iterable[Value]]] | None = None,
+    decoders: str | Sequence[str] | None = None,
+    train: int | None = None,
+    test: int | None = None,
+    draws: int | None = None,
+    mosaic: mosaics.MosaicSource = None,
+    seed: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    **settings: Value,
+) -> StudyResult:
+    """Compare designs on the same windows of many photos.
+
+    `source` is a TOML file or a preset, and the other arguments override what it says. With no
+    `source`, `design` or `sweeps`, it is the preset `geometry`. `photos` is a folder, or paths or
+    arrays; by default the built-in photos. Each sweep maps settings to their values, and
+    `settings` change the design that they start from. `train` and `test` count windows, and
+    `draws` the sets of unreachable cells that a selectivity below 1 is averaged over.
+
+    Each finished design is stored in the folder `checkpoint`, and any that is already there is not
+    computed again. `scheduler` is the address of a Dask cluster.
+    """
+    given = {"photos": photos, "sweep": sweeps, "decoders": decoders, "mosaic": mosaic}
+    given |= {"train": train, "test": test, "draws": draws, "seed": seed}
+    plan = plan_study(source, design, settings, given, jobs, progress)
+    with (
+        plan.workers(jobs, progress, scheduler) as workers,
+        checkpoints.opened(checkpoint) as store,
+    ):
+        workers.tell(str(Cost.of_study(plan.study, workers.jobs)))
+        return plan.run(workers, store)
+
+
+def plan_study(
+    source: str | os.PathLike[str] | None,
+    design: Design | None,
+    settings: dict[str, Value],
+    given: Mapping[str, Any],
+    jobs: int | None,
+    progress: bool = True,
+) -> StudyPlan:
+    """The first half of `study`. `given` has a study file's keys; None leaves one as it is."""
+    if source is None and design is None and given.get("sweep") is None:
+        source = "geometry"
+    base = design_with(design, {})
+    asked = (
+        {} if source is None else read_study(source, str(settings.get("eye", base.observer.eye)))
+    )
+    asked |= {key: value for key, value in given.items() if value is not None}
+    changes = (asked.get("design", {}) if design is None else {}) | settings
+    preset = preset_name(source) if given.get("sweep") is None else None
+    tables = as_list(asked.get("sweep") or {})
+    extras = [tuple(table.pop(ALSO, ())) if preset else () for table in tables]
+    sweeps = [Sweep.around(base, changes, values) for values in tables]
+    left_out: tuple[str, ...] = ()
+    if "decoders" not in asked:
+        # A preset's networks were not asked for by name, so the rest runs without them.
+        left_out = NETWORKS if NETWORKS[0] in sum(extras, ()) and not networks.installed() else ()
+        sweeps = [
+            replace(sweep, also=tuple(name for name in names if name not in left_out))
+            for sweep, names in zip(sweeps, extras, strict=True)
+        ]
+    if preset == "paper" and sweeps[0].designs[0].observer.signal != "cones":
+        raise InputError(
+            "The preset paper is about cones. Try geometry, selectivity or electrodes."
+        )
+    for name in settings:
+        if all(name in sweep.keys for sweep in sweeps):
+            raise InputError(f"Setting {name} would have no effect: every sweep replaces it.")
+    options = {key: asked[key] for key in _OPTIONS if key in asked}
+    checked = Study(tuple(sweeps), **options)
+    check_loss_matters({*changes, *options, *(k for s in sweeps for k in s.keys)}, checked.designs)
+    measured = mosaics.given_mosaic(asked.get("mosaic"), checked.seed)
+    with workers_for(jobs, progress) as workers:
+        return StudyPlan(checked, survey(asked.get("photos"), workers), measured, preset, left_out)

@@ -1,0 +1,189 @@
+"""A checked study, from its plan to its result."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.parallel import Workers, workers_for
+from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
+from photopsia.retina.design import Design
+from photopsia.retina.eye.mosaic import Mosaic
+from photopsia.retina.files import checkpoints, mosaics
+from photopsia.retina.files.checkpoints import Checkpoint
+from photopsia.retina.files.photos import PhotoSet
+from photopsia.retina.report.answers import answers
+from photopsia.retina.studies.costs import Cost
+from photopsia.retina.studies.linearity import Superposition, superposition
+from photopsia.retina.studies.outcomes import DesignOutcome, Findings, PhotoUse
+from photopsia.retina.studies.running import Finished, run_designs, study_mosaics
+from photopsia.retina.studies.sweeps import Study
+from photopsia.retina.studies.windows import Windows, cut_for_px
+from photopsia.retina.workflows.settings import named_inputs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    """A simulated comparison of designs. Only the preset `paper` has `linearity`."""
+
+    FILES: ClassVar = ("results.csv", "report.html")
+
+    findings: Findings = field(repr=False)
+    record: dict[str, Any] = field(repr=False)
+    linearity: Superposition | None = field(default=None, repr=False)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that results.csv holds: a row for each design and decoder or yardstick."""
+        return data_frame(as_columns(self.findings.rows()))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, answers(self.findings)))
+
+    def files(self) -> dict[str, bytes]:
+        """The content of each of `FILES`."""
+        from photopsia.retina.report.electrodes import electrodes_page
+        from photopsia.retina.report.paper import paper_page
+        from photopsia.retina.report.study import study_page
+
+        found = self.findings
+        if self.linearity:
+            page = paper_page(found, self.linearity)
+        else:
+            page = electrodes_page(found) if found.preset == "electrodes" else study_page(found)
+        contents = (csv_bytes(as_columns(found.rows())), page)
+        return dict(zip(self.FILES, contents, strict=True))
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
+        return folders.write_results(path, self.files(), self.record, force)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyPlan:
+    """A study that has been checked, and whose photos have been found, but not yet run."""
+
+    study: Study
+    photos: PhotoSet
+    measured: Mosaic | None
+    preset: str | None
+    left_out: tuple[str, ...]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What run.json will say."""
+        study = self.study
+        settings = {
+            "preset": self.preset,
+            "sweeps": [
+                {
+                    "keys": sweep.keys,
+                    "decoders": study.decoders_in(sweep),
+                    "designs": [design.settings for design in sweep.designs],
+                }
+                for sweep in study.sweeps
+            ],
+            "decoders": study.decoders,
+            "train": study.train,
+            "test": study.test,
+            "draws": study.draws,
+            "seed": study.seed,
+            "centre_deg": study.centre_deg,
+            "cut_for_px": cut_for_px(self.photos.pictures, study.designs),
+        }
+        inputs = {
+            "photos": {picture.name: picture.sha256 for picture in self.photos.pictures},
+            "skipped": [skipped.name for skipped in self.photos.skipped],
+            "mosaic": mosaics.fingerprint(self.measured),
+            **named_inputs(study.designs),
+        }
+        return folders.run_record("study", settings, inputs)
+
+    def run(self, workers: Workers, checkpoint: Checkpoint | None = None) -> StudyResult:
+        """Do the work, except for the designs that the checkpoint has."""
+        study = self.study
+        laid = study_mosaics(study, self.measured, workers)
+        failed = {design: why for design, why in laid.items() if isinstance(why, str)}
+        cones = {design: found for design, found in laid.items() if isinstance(found, Mosaic)}
+        outcomes: dict[Design, DesignOutcome] = {}
+        if cones:
+            counts = (study.train, study.test)
+            windows = Windows(self.photos.pictures, study.designs, counts, study.seed, workers)
+            finished = dict(self._finished(cones, windows, workers, checkpoint))
+            for design, mosaic in cones.items():
+                if isinstance(found := finished[design], str):
+                    failed[design] = found
+                else:
+                    outcomes[design] = replace(found, mosaic=mosaic)
+        if not outcomes:
+            raise InputError(next(iter(failed.values())))
+        # A preset's own page needs every design.
+        preset, linearity = None if failed else self.preset, None
+        if preset == "paper":
+            alone = next(sweep.designs[0] for sweep in study.sweeps if not sweep.keys)
+            linearity = superposition(alone.healthy, cones[alone], study.seed)
+        train, test = windows.photos_in("train"), windows.photos_in("test")
+        growth = [windows.shown_px(photo) - photo.short_side_px for photo in train + test]
+        use = PhotoUse(
+            source=self.photos.source,
+            train=tuple(photo.name for photo in train),
+            test=tuple(photo.name for photo in test),
+            shrunk=sum(change < 0 for change in growth),
+            enlarged=sum(change > 0 for change in growth),
+            skipped=(*self.photos.skipped, *windows.damaged),
+            other_files=self.photos.other_files,
+        )
+        measured = self.measured is not None
+        rest = (outcomes, measured, preset, self.left_out, failed)
+        findings = Findings(study.only(outcomes), use, windows.prior, *rest)
+        told = [{"design": design.settings, "why": why} for design, why in failed.items()]
+        return StudyResult(findings, self.record | ({"failed": told} if told else {}), linearity)
+
+    def _finished(
+        self,
+        cones: Mapping[Design, Mosaic],
+        windows: Windows,
+        workers: Workers,
+        checkpoint: Checkpoint | None,
+    ) -> Iterator[Finished]:
+        study, record = self.study, self.record
+        shared = {name: record["settings"][name] for name in checkpoints.SHARED_SETTINGS}
+        shared["mosaic"], digests = record["inputs"]["mosaic"], record["inputs"]["photos"]
+        shared["photos"] = [digests[photo.name] for photo in windows.photos]
+
+        def cause(design: Design) -> dict[str, Any]:
+            own = {"design": design.settings, "decoders": study.decoders_of[design]}
+            return shared | own | named_inputs([design])
+
+        with workers.bar("Designs", len(cones)) as advance:
+            new = {}
+            for design, mosaic in cones.items():
+                if stored := checkpoint and checkpoint.load(cause(design), mosaic):
+                    advance()
+                    yield design, stored
+                else:
+                    new[design] = mosaic
+            for design, found in run_designs(study, new, windows, workers):
+                if checkpoint and not isinstance(found, str):
+                    checkpoint.store(cause(design), found)
+                advance()
+                yield design, found
+
+    @contextmanager
+    def workers(
+        self, jobs: int | None, progress: bool = True, scheduler: str | None = None
+    ) -> Iterator[Workers]:
+        """Where it runs, if it fits there."""
+        with workers_for(jobs, progress, scheduler) as workers:
+            if not workers.cluster:
+                Cost.of_study(self.study, workers.jobs).check()
+            elif limit := workers.cluster.memory_bytes:
+                Cost.of_study(self.study, 1).check(limit)
+            yield workers

@@ -1,0 +1,154 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from photopsia import InputError, read_picture
+from photopsia.common.files import pictures
+from photopsia.common.files.pictures import Picture, resized
+from tests.scenes import dead_leaves
+
+SCENE = dead_leaves(60, 0)[:40]
+
+
+def saved(folder, image, name="picture.png", **options):
+    image.save(folder / name, **options)
+    return folder / name
+
+
+@pytest.mark.parametrize("suffix", ["png", "PNG", "tif", "bmp", "gif", "pgm"])
+def test_lossless_formats_keep_their_levels(tmp_path, suffix):
+    assert np.array_equal(
+        read_picture(saved(tmp_path, Image.fromarray(SCENE), f"a.{suffix}")), SCENE
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "name"),
+    [
+        (SCENE.astype(np.uint16) * 257, "a.png"),
+        (SCENE.astype(np.uint16) * 257, "a.tiff"),
+        (SCENE.astype(np.uint16) * 257, "a.pgm"),
+        (SCENE.astype(np.float32) / 255, "a.tiff"),
+        (np.dstack([SCENE] * 3), "a.png"),
+        (SCENE.astype(np.int32), "a.tiff"),
+    ],
+)
+def test_other_depths_are_scaled_as_files_and_as_arrays(tmp_path, values, name):
+    assert np.array_equal(read_picture(saved(tmp_path, Image.fromarray(values), name)), SCENE)
+    assert np.array_equal(read_picture(values), SCENE)
+
+
+def test_colour_becomes_luminance_in_linear_light():
+    assert read_picture(np.eye(3)[None]).tolist() == [[127, 220, 76]]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tiff", "a.webp"])
+def test_exif_rotation_is_applied(tmp_path, name):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    path = saved(tmp_path, Image.fromarray(np.rot90(SCENE)), name, exif=exif, lossless=True)
+    assert np.array_equal(read_picture(path), SCENE)
+
+
+@pytest.mark.parametrize(
+    "exif",
+    [b"Exif\0\0junk", b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x02\0\0\0\x02x\0\0\0\0\0\0\0"],
+)
+def test_odd_metadata_does_not_spoil_good_pixels(tmp_path, exif):
+    assert np.array_equal(read_picture(saved(tmp_path, Image.fromarray(SCENE), exif=exif)), SCENE)
+
+
+def test_a_deep_tiff_may_count_from_white(tmp_path):
+    negative = Image.fromarray((255 - SCENE).astype(np.uint16) * 257)
+    assert np.array_equal(
+        read_picture(saved(tmp_path, negative, "a.tif", tiffinfo={262: 0})), SCENE
+    )
+
+
+def test_white_cmyk_is_white(tmp_path):
+    assert read_picture(saved(tmp_path, Image.new("CMYK", (8, 8)), "a.jpg")).min() == 255
+
+
+def test_transparency_shows_white(tmp_path):
+    grey_alpha = np.array([[[0, 255], [0, 0], [0, 128]]], dtype=np.uint8)
+    assert read_picture(saved(tmp_path, Image.fromarray(grey_alpha))).tolist() == [[0, 255, 127]]
+    deep = Image.fromarray(np.array([[0, 257]], dtype=np.uint16))
+    assert read_picture(saved(tmp_path, deep, transparency=257)).tolist() == [[0, 255]]
+
+
+def test_colour_profiles_are_applied_and_damaged_ones_ignored(tmp_path):
+    red = Image.new("RGB", (4, 4), "red")
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"----").replace(b"gXYZ", b"rXYZ").replace(b"----", b"gXYZ")
+    for profile, level in ((srgb, 127), (swapped, 220), (b"damaged", 127)):
+        assert read_picture(saved(tmp_path, red, icc_profile=profile))[0, 0] == level
+
+
+def test_shrinking_averages_light_not_levels():
+    checks = (np.indices((64, 64)).sum(axis=0) % 2 * 255).astype(np.uint8)
+    assert np.abs(resized(checks, (8, 8)).astype(int) - 188).max() <= 1
+
+
+def test_a_phone_sized_jpeg_is_shrunk_to_the_same_picture(tmp_path):
+    large = Image.fromarray(SCENE).resize((4032, 2688), Image.Resampling.NEAREST).convert("RGB")
+    small = Picture.open(saved(tmp_path, large, "a.jpg"), "a").read(512)
+    assert small.shape == (512, 768)
+    assert np.abs(small - resized(np.asarray(large)[..., 0], small.shape).astype(int)).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (SCENE.astype(float), "from 0 to 1, but these run from"),
+        (np.full((4, 4), np.nan), "from 0 to 1"),
+        (np.full((4, 4), 300), "from 0 to 255"),
+        (np.zeros((3, 20, 20)), "height, width"),
+        (np.zeros((0, 4)), "height, width"),
+        (None, "must hold numbers"),
+    ],
+)
+def test_bad_arrays_name_the_range_or_shape(array, message):
+    with pytest.raises(InputError, match=message):
+        read_picture(array)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jpg", b"", "is empty"),
+        ("a.png", b"<html>", "not a picture"),
+        ("a.HEIC", b"\0\0\0\x18ftypheic", "HEIC files are not supported"),
+        ("a.png", pictures.png_bytes(SCENE)[:200], "damaged"),
+        ("a.pgm", b"P5 12000 11000 255 ", "12,000 × 11,000 pixels; the limit is 120"),
+        ("a.pgm", b"P5 90000 90000 255 ", "the limit is 120"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+def test_bad_files_name_themselves_and_the_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        read_picture(tmp_path / name)
+
+
+def test_all_eight_orientations_show_one_photo(shared):
+    first, *others = (
+        Picture.open(path, "").read(100) for path in sorted(shared.glob("formats/exif/*.jpg"))
+    )
+    assert len(others) == 7
+    assert all(np.abs(other - first.astype(int)).mean() < 2 for other in others)
+
+
+def test_the_public_format_suites(shared):
+    read, refused = {}, []
+    for path in (shared / "formats").rglob("*"):
+        if path.suffix in pictures.SUFFIXES and path.parent.name != "exif":
+            try:
+                read[path.stem] = read_picture(path)
+            except InputError as error:
+                refused.append(str(error))
+    assert len(read) == 166
+    assert len(refused) == 2
+    assert all(".tiff: it is a TIFF with an unsupported pixel format" in why for why in refused)
+    assert len(np.unique(read["basn0g16"])) > 200
+    for name in (name for name in read if name.startswith("basn")):
+        assert np.array_equal(read[name], read[name.replace("basn", "basi")])

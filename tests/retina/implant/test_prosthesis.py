@@ -1,0 +1,175 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from photopsia import Design, Physiology, Viewer
+from photopsia.common.srgb import to_light
+from photopsia.retina.eye import bundles
+from photopsia.retina.implant.curves import Site
+from photopsia.retina.studies.windows import centred
+from tests import relaxation
+from tests.scenes import dead_leaves
+
+SMALL = Design().replace(array="6x8", pitch_um=60, diameter_um=10, y_deg=2)
+SCENES = np.array([dead_leaves(48, seed) for seed in range(24)])
+PHOTOS = [dead_leaves(96, seed) for seed in range(2)]
+
+
+def viewer_and_windows(design=SMALL, **settings):
+    viewer = Viewer(design, jobs=1, **settings)
+    return viewer, centred(SCENES, viewer.design.window_shape)
+
+
+@pytest.fixture(scope="module")
+def prosthesis():
+    return Viewer(SMALL).prosthesis
+
+
+def test_thresholds_grow_with_distance_size_and_lift():
+    soma, axon = (Site(name, Physiology()) for name in ("soma", "axon"))
+    assert (
+        soma.threshold_ua(25, 0, 0)
+        == soma.threshold_ua(0, 0, 25)
+        == soma.threshold_ua(9, 25, 0)
+        == 2
+    )
+    assert axon.threshold_ua(25, 0, 0) == 3
+    assert soma.threshold_ua(0, 5, 4000) / soma.threshold_ua(0, 5, 2000) == pytest.approx(
+        4, rel=0.01
+    )
+
+
+def test_chances_are_those_of_tracing_every_axon():
+    design = SMALL.replace(array="2x2", threshold_scatter=0, y_deg=4)
+    activation = Viewer(design).prosthesis.activation
+    cells, placement, pulse = activation.cells, activation.placement, len(activation.pulses) - 1
+    radius, angle = bundles.polar(cells.somas_deg)
+    names = bundles.bundle_through(radius, -angle, -1)
+    steps = np.hypot(*(placement.places_deg[-1] - (15.5, 0))) + np.linspace(-1, 1, 400)
+    traced = bundles.path(names[:, None], np.minimum(steps, radius[:, None]), -1)
+    spared = np.ones(len(cells))
+    for name, places in (("soma", cells.somas_deg[:, None]), ("axon", traced)):
+        site = Site(name, design.physiology)
+        aside = 270 * np.linalg.norm(places - placement.places_deg[-1], axis=-1).min(axis=1)
+        ratio = activation.pulses.current_ua[pulse] / site.threshold_ua(aside, 5, 0)
+        spared /= 1 + ratio**site.slope
+    ours = activation.chances[:, [pulse]].toarray()[:, 0]
+    assert ours.sum() == pytest.approx((1 - spared).sum(), rel=0.05)
+    assert np.abs(ours - (1 - spared)).sum() < 0.1 * ours.sum()
+
+
+def test_axons_fire_cells_upstream_and_none_across_the_raphe(prosthesis):
+    somas = prosthesis.activation.cells.somas_deg[prosthesis.chances.sum(axis=1) > 0]
+    edge = prosthesis.activation.placement.places_deg
+    assert somas[:, 0].min() < edge[:, 0].min() - 1
+    assert somas[:, 0].max() < edge[:, 0].max() + 0.4
+    assert 0 <= somas[:, 1].min() < 0.1
+    assert Viewer(SMALL, axons=False).prosthesis.activation.cells.somas_deg[:, 1].min() > 1
+
+
+def test_a_calibration_error_misleads_the_stimulator_and_leaves_the_retina(prosthesis):
+    wrong = Viewer(SMALL, calibration_error=0.3).prosthesis
+    np.testing.assert_allclose(
+        wrong.chances.sum(axis=0), prosthesis.chances.sum(axis=0), rtol=0.03, atol=0.1
+    )
+    windows = centred(SCENES, SMALL.window_shape)
+    errors = [
+        np.square(p.mean_percepts(p.strategy(windows)) - windows.astype(float)).mean()
+        for p in (prosthesis, wrong)
+    ]
+    assert errors[0] < errors[1]
+
+
+def test_the_left_eye_mirrors_the_right():
+    (right, windows), (left, _) = (
+        viewer_and_windows(eye=eye, threshold_scatter=0) for eye in ("right", "left")
+    )
+    difference = left.mean_percepts(windows[..., ::-1])[..., ::-1] - right.mean_percepts(
+        windows
+    ).astype(float)
+    assert np.abs(difference).mean() < 2
+
+
+def test_spikes_have_the_mean_and_variance_of_independent_pulses(prosthesis):
+    counts = np.zeros((600, len(prosthesis.activation.pulses)), np.float32)
+    counts[:, [100, 150, 200]] = 3
+    spikes = prosthesis.spikes(counts)
+    evoked = np.hstack([spikes.inside - 1, spikes.outside])
+    chances = prosthesis.chances.toarray()
+    mean, variance = chances @ counts[0], (chances * (1 - chances)) @ counts[0]
+    np.testing.assert_allclose(evoked.mean(axis=0), mean, atol=0.3)
+    outside = slice(len(prosthesis.retina), None)
+    assert evoked.var(axis=0)[outside].sum() == pytest.approx(variance[outside].sum(), rel=0.25)
+
+
+def test_the_quick_mean_percept_is_the_mean_of_decoded_spikes():
+    viewer, windows = viewer_and_windows(rate_cap_hz=1e5, pulse_budget_hz=500)
+    sampled = to_light(viewer.percepts(windows[:1].repeat(300, axis=0))).mean(axis=0)
+    np.testing.assert_allclose(to_light(viewer.mean_percepts(windows[:1]))[0], sampled, atol=0.015)
+
+
+def test_thrown_error_is_about_what_a_wider_window_would_show(prosthesis):
+    counts = np.where(prosthesis.activation.pulses.step == 5, 1, 0).astype(np.float32)[None]
+    errors = []
+    for sizes in ({}, {"size_deg": 10, "size_y_deg": 5}):
+        viewer = Viewer(SMALL, **sizes)
+        spikes = viewer.prosthesis.spikes(counts)
+        rest = viewer.brain.predict(viewer.prosthesis.spikes(0 * counts).inside).astype(float)
+        inside = (
+            np.square(viewer.brain.predict(spikes.inside) - 118.0).sum()
+            - np.square(rest - 118).sum()
+        )
+        errors.append((inside, viewer.prosthesis.thrown.error(spikes.outside)[0] * rest.size))
+    assert errors[0][1] > 0.3 * errors[0][0]
+    assert errors[1][1] < 0.05 * errors[1][0]
+    assert sum(errors[0]) == pytest.approx(sum(errors[1]), rel=0.25)
+
+
+@settings(max_examples=6)
+@given(
+    st.sampled_from(["optimised", "brightness"]),
+    st.floats(1, 3000),
+    st.floats(10, 400),
+    st.floats(0.05, 0.5),
+    st.floats(0, 1),
+)
+def test_no_strategy_passes_a_limit(strategy, budget, cap, charge, dead):
+    design = SMALL.replace(array="4x4", pulse_budget_hz=budget, rate_cap_hz=cap)
+    viewer, windows = viewer_and_windows(
+        design,
+        strategy=strategy,
+        charge_limit_mc_cm2=charge,
+        dead_electrode_share=dead,
+        polarity="separate",
+        photos=PHOTOS,
+    )
+    prosthesis = viewer.prosthesis
+    counts = prosthesis.strategy(windows)
+    assert (counts >= 0).all()
+    assert (counts % 1 == 0).all()
+    assert counts.sum(axis=1).max() <= budget / 10
+    assert not counts[:, ~prosthesis.working[prosthesis.activation.pulses.electrode]].any()
+    currents = prosthesis.activation.pulses.current_ua
+    assert (currents * 1e-6 * 100e-6 * 1e3 / (np.pi * 5e-4**2) <= charge * (1 + 1e-9)).all()
+    if strategy == "optimised":
+        assert (prosthesis.chances @ counts.T).max() * 10 + 10 <= cap + 1e-3
+    assert prosthesis.spikes(counts).outside.max(initial=0) * 10 + 10 <= cap + 1e-3
+
+
+def test_optimised_comes_near_the_convex_bound():
+    viewer, windows = viewer_and_windows(rate_cap_hz=1e5, pulse_budget_hz=2000)
+    strategy = viewer.prosthesis.strategy
+    gains, gram = np.array([strategy.gains(window) for window in windows]), strategy.effects.gram
+    ours, best = (
+        relaxation.achieved(strategy(windows), gains, gram),
+        relaxation.bound(gains, gram, 200),
+    )
+    assert (ours <= best * 1.001).all()
+    assert ours.sum() > 0.95 * best.sum()
+
+
+def test_a_lifted_array_needs_more_current_until_the_charge_limit_stops_it():
+    flat, lifted, far = (Viewer(SMALL, array="2x2", lift_um=um).prosthesis for um in (0, 20, 400))
+    assert lifted.activation.pulses.current_ua.max() > 1.5 * flat.activation.pulses.current_ua.max()
+    assert far.chances.nnz == 0
