@@ -9,7 +9,7 @@ import pytest
 import photopsia
 from photopsia.cli import main, parser
 from photopsia.patient.models.catalogue import MODELS
-from photopsia.retina import decoders
+from photopsia.retina.decoders import catalogue
 from photopsia.retina.studies.sweeps import Study
 
 PICTURE = str(photopsia.built_in_photos()[0])
@@ -113,5 +113,5 @@ def test_help_imports_nothing_heavy_and_is_true():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "numpy" not in done.stderr
     assert all(str(default) in done.stdout for default in (Study.train, Study.test))
-    assert all(name in parser._DECODERS for name in decoders.NAMES)
+    assert all(name in parser._DECODERS for name in catalogue.NAMES)
     assert all(name in parser._MODELS for name in MODELS)

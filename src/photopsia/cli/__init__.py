@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             # Pillow warns of large photos and odd metadata, which have messages of their own.
             warnings.filterwarnings("ignore", module="PIL")
-            return getattr(commands, options.pop("command"))(**options) or 0
+            return commands.run(**options)
     except InputError as error:
         print(f"photopsia: {error}", file=sys.stderr)
         return 2

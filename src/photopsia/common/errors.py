@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,9 +19,17 @@ def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {what} {name!r}. {hint}")
 
 
+def one_of(what: str, given: object, choices: Collection[str]) -> str:
+    """The choice that `given` names, in any case and in either English spelling."""
+    name = str(given).strip().lower().replace("_", "-").replace("ized", "ised")
+    if name not in choices:
+        raise unknown(what, given, choices)
+    return name
+
+
 def how_to_install(extra: str) -> str:
     """A sentence for a message."""
-    return f'Install the extra {extra}: pip install "photopsia[{extra}]".'
+    return f'Install the extra {extra}: in photopsia\'s clone, pip install ".[{extra}]".'
 
 
 def check_extra(extra: str, package: str, use: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.common.errors import unknown
+from photopsia.common.errors import one_of
 from photopsia.common.seeds import Stream, generator
 from photopsia.patient.stimuli import STIMULUS
 from photopsia.patient.threshold import PAPER_GAINS, Threshold, contact_name
@@ -62,8 +62,7 @@ class Volunteer:
     """
 
     def __init__(self, mechanism: str = "recruitment", seed: int = 0) -> None:
-        if mechanism not in MECHANISMS:
-            raise unknown("mechanism", mechanism, MECHANISMS)
+        mechanism = one_of("mechanism", mechanism, MECHANISMS)
         self.mechanism, self.seed = mechanism, seed
         self.name = f"{LABEL}-{mechanism}-{seed}"
         random = generator(seed, Stream.ANATOMY, _CALIBRATED_DRAW)

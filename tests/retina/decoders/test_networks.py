@@ -71,5 +71,5 @@ def test_mistakes(monkeypatch):
     with pytest.raises(InputError, match="must have shape"):
         Cnn(EYE).fit(ABSORPTIONS, PICTURES[:, 1:])
     monkeypatch.setattr(networks, "find_spec", lambda package: None)
-    with pytest.raises(InputError, match=r"photopsia\[neural\]"):
+    with pytest.raises(InputError, match=r"pip install ..\[neural\]"):
         Mlp(EYE)

@@ -8,8 +8,10 @@ from photopsia import Design, InputError, Viewer, acuity, see, study
 from photopsia.retina.decoders import networks
 from photopsia.retina.studies import presets
 from photopsia.retina.studies.acuity import Acuity
+from photopsia.retina.workflows.study import plan_study
 from tests.scenes import dead_leaves
 
+CURVES = pd.DataFrame({"distance_um": 0, "current_ua": [1, 2, 4], "probability": [0.1, 0.5, 0.9]})
 SMALL = Design().replace(array="6x8", pitch_um=60, diameter_um=10)
 SCENE = dead_leaves(64, 3)
 
@@ -83,7 +85,8 @@ def test_losses_arrays_and_signals_share_one_study(photo_folder):
 def test_see_writes_the_stimulation_and_the_cells(tmp_path):
     result = see(SCENE, SMALL, y_deg=3)
     files = {path.name for path in result.save(tmp_path).iterdir()}
-    assert files == {*result.FILES, "cells.csv", "stimulation.csv", "run.json"}
+    pictures = {"target.png", "percept.png", "figure.png"}
+    assert files == {*pictures, "scores.json", "cells.csv", "stimulation.csv", "run.json"}
     pulses, cells = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("stimulation", "cells"))
     assert pulses.pulses.sum() == result.counts.sum() > 0
     assert pulses.charge_density_mc_cm2.tolist() == pytest.approx(
@@ -161,3 +164,33 @@ def test_the_threshold_of_a_known_curve():
     value, low, high = Acuity("C", sizes, correct, 1000, np.zeros(0)).threshold
     assert low <= value <= high < low + 0.03
     assert value == pytest.approx(1.03, abs=0.01)
+
+
+def test_a_viewer_sees_any_picture_as_see_does():
+    viewer = Viewer(SMALL)
+    for picture, photo_deg in ((SCENE, None), (SCENE[:50].T, 3)):
+        ours, alone = viewer.see(picture, photo_deg), see(picture, SMALL, photo_deg=photo_deg)
+        assert (ours.scores, ours.record) == (alone.scores, alone.record)
+
+
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [
+        ({"axons": False, "axon_slope": 5}, "axons are off"),
+        ({"luminance_cd_m2": 5}, "bypasses the cones"),
+        ({"integration_ms": 5}, "bypasses the cones"),
+        ({"soma_threshold_ua": 2, "activation_curves": CURVES}, "activation_curves replaces"),
+    ],
+)
+def test_what_an_array_would_ignore_is_refused(settings, why):
+    with pytest.raises(InputError, match=why):
+        see(SCENE, SMALL, **settings)
+
+
+def test_an_axon_constant_may_serve_only_some_of_a_studys_designs():
+    def plan(*axons):
+        return plan_study(None, SMALL, {"axon_slope": 5}, {"sweep": [{"axons": axons}]}, 1)
+
+    assert len(plan(True, False).study.designs) == 2
+    with pytest.raises(InputError, match="axons are off"):
+        plan(False)

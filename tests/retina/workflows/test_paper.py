@@ -52,5 +52,5 @@ def test_the_papers_report_without_jax(photo_folder, monkeypatch):
         "by learned",
     ):
         assert figure in page
-    with pytest.raises(InputError, match=r"pip install .photopsia\[neural\]"):
+    with pytest.raises(InputError, match=r"pip install ..\[neural\]"):
         study("decoders", photos=photo_folder, decoders="cnn")

@@ -161,7 +161,7 @@ def test_a_trained_decoder_never_learns_the_picture_it_shows(decoder):
     ("options", "message"),
     [
         ({"decoder": "baies"}, "Did you mean 'bayes'"),
-        ({"photo_deg": -1}, "photo_deg must be from"),
+        ({"photo_deg": -1}, "photo_deg must be a number from"),
         ({"seed": -1}, "seed must be a whole number"),
         ({"jobs": 0}, "jobs must be a whole number"),
         ({"design": "ridge"}, "must be a photopsia.Design"),

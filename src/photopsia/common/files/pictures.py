@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -86,15 +86,17 @@ class Picture:
 
 def read_picture(source: PictureSource) -> Grey:
     """A path, Pillow image or array as 8-bit grey luminance, upright, on white."""
-    return open_named(source)[1]
+    return load_picture(source).grey()
 
 
-def open_named(source: PictureSource) -> tuple[Picture, Grey]:
-    """A picture and its pixels, with its name in any error."""
+def load_picture(source: PictureSource | Picture) -> Picture:
+    """A picture with its pixels decoded. Any error names it."""
+    if isinstance(source, Picture):
+        return source
     is_path = isinstance(source, str | os.PathLike)
     try:
         picture = Picture.open(source, Path(str(source)).name if is_path else "array")
-        return picture, picture.grey()
+        return replace(picture, _content=picture.grey())
     except InputError as error:
         raise InputError(f"{source if is_path else 'The picture'}: {error}") from None
 

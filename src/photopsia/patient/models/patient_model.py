@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.common.errors import unknown
+from photopsia.common.errors import one_of
 from photopsia.common.parallel import Workers
 from photopsia.patient.models.catalogue import DEFAULT, EVERY_MODEL, Encoding
 from photopsia.patient.models.history import History
@@ -85,8 +85,8 @@ class PatientModel:
         A feature that `model` was not fitted to comes from its own recommended model.
         """
         fitted = dict.fromkeys((feature, name) for feature, name, _ in self.predictors)
-        if model is not None and model not in (known := dict.fromkeys(n for _, n in fitted)):
-            raise unknown("fitted model", model, known)
+        if model is not None:
+            model = one_of("fitted model", model, dict.fromkeys(name for _, name in fitted))
         names = {
             feature: model
             if model and (feature.name, model) in fitted

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from photopsia.common.arrays import Integers
-from photopsia.common.errors import InputError, as_names, unknown, whole_number
+from photopsia.common.errors import InputError, as_names, one_of, whole_number
 from photopsia.common.seeds import checked_seed
 from photopsia.patient.models.catalogue import DEFAULT, MODELS
 from photopsia.patient.trials import POOLED, Feature, Trials
@@ -29,10 +29,7 @@ class Protocol:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        names = [name.lower().replace("_", "-") for name in as_names(self.models)]
-        for name in names:
-            if name not in MODELS:
-                raise unknown("model", name, MODELS)
+        names = [one_of("model", name, MODELS) for name in as_names(self.models)]
         folds = str(self.folds).lower()
         if not (folds == "session" or (folds.isdecimal() and 2 <= int(folds) <= 100)):
             raise InputError(f"folds must be from 2 to 100, or 'session', not {self.folds!r}.")

@@ -15,8 +15,6 @@ State = dict[str, np.ndarray]
 class Family(ABC):
     """A kind of regressor from (rows, inputs) to (rows, outputs), both standardised."""
 
-    name: str
-
     def grid(self, rows: int) -> list[Setting]:
         """The settings that validation chooses among, simplest first."""
         return [{}]

@@ -29,8 +29,6 @@ _WILD_DEVIATIONS = 3.0
 class GaussianProcess(Family):
     """Its kernel's constants are the posterior mode. It has no setting to choose."""
 
-    name = "gaussian"
-
     def solve(
         self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator
     ) -> Iterator[State]:

@@ -11,8 +11,6 @@ from photopsia.patient.regressors.family import Family, Setting, State
 class Mean(Family):
     """Predicts the training mean, whatever the stimulus."""
 
-    name = "mean"
-
     def solve(
         self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator
     ) -> Iterator[State]:
@@ -24,8 +22,6 @@ class Mean(Family):
 
 class Linear(Family):
     """Ordinary least squares. Standardising supplies the bias."""
-
-    name = "linear"
 
     def solve(
         self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator

@@ -21,8 +21,6 @@ class Perceptron(Family):
     if it swings far outside their range between them. No held-out row is consulted.
     """
 
-    name = "perceptron"
-
     def grid(self, rows: int) -> list[Setting]:
         return [{"nodes": nodes} for nodes in range(1, MAX_NODES + 1)]
 

@@ -20,8 +20,6 @@ _JITTER = 1e-8
 class Radial(Family):
     """Gaussian kernels exp(-|x - c|² / (2 (q σ)²)), where σ is the spread of c's own cluster."""
 
-    name = "radial"
-
     def grid(self, rows: int) -> list[Setting]:
         counts = [count for count in _KERNELS if count <= max(rows // 2, _KERNELS[0])]
         return [{"kernels": count, "width_factor": q} for count in counts for q in _WIDTH_FACTORS]

@@ -1,20 +1,19 @@
 """`encode`: from a picture to a timed schedule of pulse trains."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from photopsia.common.arrays import Grey
-from photopsia.common.errors import InputError, in_range, unknown
+from photopsia.common.errors import InputError, in_range, one_of
 from photopsia.common.files import folders
-from photopsia.common.files.pictures import PictureSource, open_named, png_bytes
+from photopsia.common.files.pictures import PictureSource, load_picture, png_bytes
 from photopsia.common.parallel import workers_for
 from photopsia.common.report.wording import counted
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.seeds import checked_seed
 from photopsia.common.tables.exports import csv_bytes, data_frame
 from photopsia.patient.files.ink import INKS, ink_of, letter_picture
@@ -35,22 +34,20 @@ _MAX_TRAINS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class EncodeResult:
+class EncodeResult(FolderResult):
     """A schedule, and what it is predicted to look like."""
 
-    FILES: ClassVar = (
+    FILES = (
+        "reach.png",
         "schedule.csv",
         "phosphenes.csv",
         "target.png",
         "percept.png",
-        "reach.png",
         "animation.gif",
     )
 
     drawing: Drawing = field(repr=False)
     columns: proposals.Table = field(repr=False)
-    record: dict[str, Any] = field(repr=False)
-    picture_notes: tuple[str, ...] = ()
 
     @property
     def dictionary(self) -> Dictionary:
@@ -78,11 +75,6 @@ class EncodeResult:
         light = self.drawing.light()
         return np.rint(255 * light / (light.max() or 1)).astype(np.uint8)
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Whatever limits the drawing."""
-        return (*self.picture_notes, *self.dictionary.notes, *proposals.shannon_notes(self.columns))
-
     def __str__(self) -> str:
         drawing, settings = self.drawing, self.record["settings"]
         if not drawing.canvas.ink.any():
@@ -107,7 +99,6 @@ class EncodeResult:
         return "\n".join([*lines, *proposals.safety_sentences(self.columns, self.dictionary.model)])
 
     def files(self) -> dict[str, bytes]:
-        """The content of each of `FILES`."""
         from photopsia.patient.report.schedule import animation, reach_map
 
         return {
@@ -119,11 +110,10 @@ class EncodeResult:
             "animation.gif": animation(self.drawing),
         }
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
-        folders.check_writable(path, self.FILES, force)
-        record = self.record | {"percept_extent_deg": self.drawing.view.extent_deg}
-        return folders.write_results(path, self.files(), record, force)
+    def _preview(self) -> Preview:
+        from photopsia.patient.report.schedule import reach_map
+
+        return Preview(reach_map(self.drawing), self.schedule)
 
     def _phosphenes(self) -> proposals.Table:
         known = self.dictionary
@@ -168,7 +158,7 @@ def encode(
     """
     if (picture is None) == (letter is None):
         raise InputError("Give one thing to draw: a picture, or a letter with --letter.")
-    strategy, ink = _choice("strategy", strategy, list(STRATEGIES)), _choice("ink", ink, INKS)
+    strategy, ink = one_of("strategy", strategy, STRATEGIES), one_of("ink", ink, INKS)
     scan_deg, seed = in_range("scan_deg", scan_deg, 0, 60), checked_seed(seed)
     usual_ms = _SCANNING_MS if scan_deg else _STILL_MS
     time_ms = in_range("time_ms", usual_ms if time_ms is None else time_ms, 1, _MAX_MS)
@@ -190,8 +180,8 @@ def encode(
         grey, ink = np.pad(letter_picture(str(letter)), 8 * outline), "light"
         fingerprint = hashlib.sha256(grey.tobytes()).hexdigest()
     else:
-        opened, grey = open_named(picture)
-        fingerprint = opened.sha256
+        loaded = load_picture(picture)
+        grey, fingerprint = loaded.grey(), loaded.sha256
     notes: list[str] = []
     values, ink = ink_of(grey, ink, outline, notes)
     canvas = placed(values, dictionary, x_deg, y_deg, size_deg)
@@ -216,7 +206,9 @@ def encode(
     inputs = {"picture": fingerprint, "trials": dictionary.model.history.digest}
     record = folders.run_record("encode", settings, inputs)
     record |= {"basis": LABEL} if is_simulated(dictionary.model.patients) else {}
-    return EncodeResult(drawing, columns, record, tuple(notes))
+    record["percept_extent_deg"] = drawing.view.extent_deg
+    notes += [*dictionary.notes, *proposals.shannon_notes(columns)]
+    return EncodeResult(drawing, columns, record=record, notes=tuple(notes))
 
 
 def _dictionary(
@@ -236,13 +228,6 @@ def _dictionary(
     names = proposals.chosen_contacts(contacts, model.tested)
     with workers_for(1, False):
         return build_dictionary(model, names, limits, gap_ms, seed)
-
-
-def _choice(what: str, given: object, choices: Sequence[str]) -> str:
-    name = str(given).lower().replace("_", "-").replace("ized", "ised")
-    if name not in choices:
-        raise unknown(what, given, choices)
-    return name
 
 
 def _pairs(pattern: str, places: np.ndarray) -> proposals.Table:

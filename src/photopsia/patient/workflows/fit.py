@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from photopsia.common.errors import InputError, as_names
 from photopsia.common.files import folders
 from photopsia.common.parallel import workers_for
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
 from photopsia.common.tables.sheets import TableSource, digest
 from photopsia.patient.files import models as model_store
@@ -34,13 +34,17 @@ Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
-class FitResult:
+class FitResult(FolderResult):
     """A patient's model, and how far it can be trusted."""
 
-    FILES: ClassVar = ("errors.csv", "report.html", model_store.DESCRIPTION, model_store.ARRAYS)
+    FILES: ClassVar[tuple[str, ...]] = (
+        "report.html",
+        "errors.csv",
+        model_store.DESCRIPTION,
+        model_store.ARRAYS,
+    )
 
     assessment: Assessment = field(repr=False)
-    record: dict[str, Any] = field(repr=False)
 
     @property
     def model(self) -> PatientModel:
@@ -52,16 +56,10 @@ class FitResult:
         """The table that errors.csv holds: a row for each group, model and target."""
         return data_frame(as_columns(self.assessment.rows()))
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Every row and column that could not be used, and why."""
-        return self.assessment.notes
-
     def __str__(self) -> str:
         return "\n".join(map(str, verdicts(self.assessment)))
 
     def files(self) -> dict[str, bytes]:
-        """The content of each of `FILES`."""
         from photopsia.patient.report.fit import patient_page
 
         return {
@@ -70,9 +68,12 @@ class FitResult:
             **model_store.model_files(self.model),
         }
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
-        return folders.write_results(path, self.files(), self.record, force)
+    def _preview(self) -> Preview:
+        from photopsia.patient.report import phosphenes
+
+        if POSITION in self.assessment.comparisons:
+            return Preview(phosphenes.field_maps(self.assessment)[0])
+        return Preview(phosphenes.predicted_against_measured(self.assessment))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,9 +145,8 @@ def fit(
         "prior": prior_digests,
         "thresholds": None if thresholds is None else digest(thresholds),
     }
-    return FitResult(
-        assessment, folders.run_record("fit", asdict(protocol) | asdict(layout), fingerprints)
-    )
+    record = folders.run_record("fit", asdict(protocol) | asdict(layout), fingerprints)
+    return FitResult(assessment, record=record, notes=assessment.notes)
 
 
 def update(fitted: ModelSource, trials: "TrialSource | Sequence[TrialSource]") -> UpdateResult:

@@ -1,17 +1,15 @@
 """`predict`: what each stimulus would evoke."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photopsia.common.errors import InputError
-from photopsia.common.files import folders
 from photopsia.common.parallel import workers_for
-from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
+from photopsia.common.results import TableResult
+from photopsia.common.tables.exports import data_frame
 from photopsia.common.tables.sheets import TableSource
 from photopsia.patient.files.trials import read_new_stimuli, strangers
 from photopsia.patient.simulation import LABEL, is_simulated
@@ -22,33 +20,26 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class PredictResult:
+class PredictResult(TableResult):
     """The given rows, in order, with their predictions."""
 
-    given: Columns = field(repr=False)
-    predicted: Columns = field(repr=False)
-    notes: tuple[str, ...] = ()
+    given_names: tuple[str, ...] = field(repr=False)
 
     @property
     def table(self) -> "pd.DataFrame":
-        """The table that `save` writes."""
         import pandas as pd
 
-        table = data_frame({**self.given, **self.predicted})
-        for name in self.given:
+        table = super().table
+        for name in self.given_names:
             with suppress(ValueError):
                 table[name] = pd.to_numeric(table[name])
         return table
 
     def __str__(self) -> str:
-        outside = self.predicted["extrapolated"]
+        outside = self.columns["extrapolated"]
         return (
             f"Predicted {len(outside):,} stimuli; {np.sum(outside):,} lie outside the tested range."
         )
-
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write a CSV file. Only `force` replaces one."""
-        return folders.write_file(path, csv_bytes({**self.given, **self.predicted}), force)
 
 
 def predict(
@@ -69,7 +60,7 @@ def predict(
         stimuli = _framed(stimuli, (*patient.group_names, *patient.input_names))
     table, read = read_new_stimuli(stimuli, patient)
     with workers_for(jobs, progress) as workers:
-        predicted = patient.predict(read, model and model.lower().replace("_", "-"), workers)
+        predicted = patient.predict(read, model, workers)
     if is_simulated(patient.patients):
         predicted["basis"] = np.full(len(read), LABEL)
     given: dict[str, list[str | float]] = {}
@@ -80,7 +71,9 @@ def predict(
         given[name] = cells
     others = strangers(table, patient.patients)
     note = f"The stimuli name {others}, but this model is of {', '.join(patient.patients)}."
-    return PredictResult(given, predicted, (note,) if others else ())
+    return PredictResult(
+        tuple(given), columns={**given, **predicted}, notes=(note,) if others else ()
+    )
 
 
 def _framed(values: np.ndarray, names: tuple[str, ...]) -> "pd.DataFrame":

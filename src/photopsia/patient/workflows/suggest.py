@@ -1,18 +1,15 @@
 """`suggest`: the next trials, as a table to fill in."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from photopsia.common.errors import InputError, whole_number
-from photopsia.common.files import folders
 from photopsia.common.parallel import workers_for
 from photopsia.common.report.wording import counted
-from photopsia.common.tables.exports import csv_bytes, data_frame
+from photopsia.common.results import TableResult
 from photopsia.common.tables.sheets import TableSource
 from photopsia.patient.files.trials import read_thresholds
 from photopsia.patient.loop.limits import Limits
@@ -27,32 +24,18 @@ from photopsia.patient.trials import SEEN
 from photopsia.patient.workflows import proposals
 from photopsia.patient.workflows.fit import ModelSource, model_of
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MAX_COUNT = 1000
 _FIRST_A_CONTACT, _NEXT_A_CONTACT = 25, 10
 
 
 @dataclass(frozen=True, eq=False)
-class SuggestResult:
+class SuggestResult(TableResult):
     """Trials in the order to run them, with empty columns for the answers."""
 
-    columns: proposals.Table = field(repr=False)
     summary: str
-    notes: tuple[str, ...] = ()
-
-    @property
-    def table(self) -> "pd.DataFrame":
-        """The table that `save` writes."""
-        return data_frame(self.columns)
 
     def __str__(self) -> str:
         return self.summary
-
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write a CSV file. Only `force` replaces one."""
-        return folders.write_file(path, csv_bytes(self.columns), force)
 
 
 def suggest(
@@ -106,7 +89,8 @@ def suggest(
         "Fill in seen (1 or 0) and the report, and leave trials that you do not run empty. "
         "Then give fit this table with any earlier ones.",
     )
-    return SuggestResult(columns, "\n".join(sentences), (*notes, *proposals.shannon_notes(columns)))
+    notes += proposals.shannon_notes(columns)
+    return SuggestResult("\n".join(sentences), columns=columns, notes=tuple(notes))
 
 
 def _first(

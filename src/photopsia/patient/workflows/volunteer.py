@@ -1,13 +1,9 @@
 """`volunteer`: simulated trials."""
 
-import os
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from photopsia.common.errors import InputError, whole_number
-from photopsia.common.files import folders
-from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
+from photopsia.common.results import TableResult
 from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
 from photopsia.patient.files import stimuli
@@ -15,37 +11,22 @@ from photopsia.patient.files.trials import strangers
 from photopsia.patient.models.protocol import MAX_TRIALS
 from photopsia.patient.simulation import CONTACTS, Volunteer
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from photopsia.patient.workflows.suggest import SuggestResult
-
 
 @dataclass(frozen=True, eq=False)
-class VolunteerResult:
+class VolunteerResult(TableResult):
     """Simulated trials. `person` knows where each phosphene truly was."""
 
     person: Volunteer
-    columns: Columns = field(repr=False)
-
-    @property
-    def table(self) -> "pd.DataFrame":
-        """The trials."""
-        return data_frame(self.columns)
 
     def __str__(self) -> str:
         seen = self.columns["seen"]
         return f"{len(seen):,} simulated trials ({self.person.mechanism}); {sum(seen):,} were seen."
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write a CSV file. Only `force` replaces one."""
-        return folders.write_file(path, csv_bytes(self.columns), force)
-
 
 def volunteer(
     *,
     trials: int | None = None,
-    answer: "TableSource | SuggestResult | None" = None,
+    answer: "TableSource | TableResult | None" = None,
     mechanism: str = "recruitment",
     seed: int = 0,
 ) -> VolunteerResult:
@@ -57,10 +38,10 @@ def volunteer(
     if answer is not None and trials is not None:
         raise InputError("Give a number of trials or a table to answer, not both.")
     count = whole_number("trials", 300 if trials is None else trials, 1, MAX_TRIALS)
-    person = Volunteer(str(mechanism).lower(), seed)
+    person = Volunteer(mechanism, seed)
     if answer is None:
-        return VolunteerResult(person, person.trials(count))
-    source = answer if hasattr(answer, "to_csv") else getattr(answer, "table", answer)
+        return VolunteerResult(person, columns=person.trials(count))
+    source = answer.table if isinstance(answer, TableResult) else answer
     table = read_table(source, (stimuli.CURRENT, *stimuli.TRAIN, stimuli.CONTACT))
     if others := strangers(table, [person.name]):
         raise InputError(
@@ -68,4 +49,4 @@ def volunteer(
         )
     asked = stimuli.read_stimuli(table, (stimuli.CURRENT, *stimuli.TRAIN), [stimuli.CONTACT])
     asked = stimuli.known_groups(table, asked, [stimuli.CONTACT], CONTACTS)
-    return VolunteerResult(person, person.answers(asked.values, asked.groups))
+    return VolunteerResult(person, columns=person.answers(asked.values, asked.groups))

@@ -8,7 +8,7 @@ import numbers
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self
 
-from photopsia.common.errors import InputError, unknown
+from photopsia.common.errors import InputError, one_of
 
 Value = float | str | bool
 
@@ -70,9 +70,7 @@ class Part:
 
 def _checked(setting: Field[Any], value: object) -> Value:
     if "choices" in setting.metadata:
-        if str(value).lower() not in setting.metadata["choices"]:
-            raise unknown(setting.name, value, setting.metadata["choices"])
-        return str(value).lower()
+        return one_of(setting.name, value, setting.metadata["choices"])
     if "range" not in setting.metadata:
         if value not in (True, False):
             raise InputError(f"{setting.name} must be true or false, not {value!r}.")

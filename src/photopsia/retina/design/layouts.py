@@ -1,9 +1,11 @@
 """Electrode layouts, in micrometres and oriented as in the visual field: x right, y up."""
 
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from string import ascii_uppercase
+from types import MappingProxyType
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,9 +15,9 @@ from photopsia.common.errors import InputError, unknown
 from photopsia.retina import retinal_map
 
 MAX_ELECTRODES = 2048
-DEVICES = ("argus-i", "argus-ii", "imie", "stanford-512")
 NOT_EPIRETINAL = "Only epiretinal arrays are modelled. Subretinal and other devices are not yet."
 _SUBRETINAL = ("prima", "alpha-ims", "alpha-ams")
+_IN_FIGURES = {"argus1": "argus-i", "argus2": "argus-ii"}
 _GRID_PITCH_UM = 200.0
 _GRID_PITCHES_A_DIAMETER = 3
 MAX_ECCENTRICITY_DEG = 50
@@ -97,30 +99,15 @@ class Layout:
 
 
 def device(name: str) -> tuple[str, Layout]:
-    """A named device or a grid, with its name as photopsia spells it.
-
-    The three clinical ones are as pulse2percept 0.11 lays them out. The laboratory array follows
-    Fan et al. 2019, J Neural Eng 16:025001; that its rows are staggered is assumed.
-    """
+    """One of `DEVICES` or a grid, with its name as photopsia spells it."""
     key = re.sub(r"[\s_-]+", "", name.lower()).replace("×", "x")
     if size := re.fullmatch(r"(?:grid:?)?(\d{1,9})x(\d{1,9})", key):
         rows, columns = map(int, size.groups())
         grid = _grid(rows, columns, _GRID_PITCH_UM, _GRID_PITCH_UM / _GRID_PITCHES_A_DIAMETER)
         return f"{rows}x{columns}", replace(grid, scalable=True)
-    if key in ("argusi", "argus1"):
-        grid = _grid(4, 4, 800, 250)
-        rows_and_columns = np.indices((4, 4)).reshape(2, -1).T
-        names = tuple(f"{ascii_uppercase[column]}{row + 1}" for row, column in rows_and_columns)
-        diameters = 250.0 * (1 + rows_and_columns.sum(axis=1) % 2)
-        return "argus-i", replace(grid, names=names, diameter_um=diameters)
-    if key in ("argusii", "argus2"):
-        return "argus-ii", _grid(6, 10, 575, 225)
-    if key == "imie":
-        return "imie", _imie()
-    if key == "stanford512":
-        grid = _grid(16, 32, 60, 10)
-        stagger = np.outer(np.arange(512) // 32 % 2 * 30 - 15, (1, 0))
-        return "stanford-512", replace(grid, places_um=grid.places_um + stagger)
+    spellings = {known.replace("-", ""): known for known in DEVICES} | _IN_FIGURES
+    if key in spellings:
+        return spellings[key], DEVICES[spellings[key]]()
     if any(key.startswith(known.replace("-", "")) for known in _SUBRETINAL):
         raise InputError(f"{name} is subretinal. {NOT_EPIRETINAL}")
     raise unknown("array", name, (*DEVICES, "a grid such as 8x12", "a CSV file"))
@@ -144,6 +131,24 @@ def _letters(number: int) -> str:
     return (_letters(number // 26 - 1) if number >= 26 else "") + ascii_uppercase[number % 26]
 
 
+def _argus_i() -> Layout:
+    rows_and_columns = np.indices((4, 4)).reshape(2, -1).T
+    names = tuple(f"{ascii_uppercase[column]}{row + 1}" for row, column in rows_and_columns)
+    diameters = 250.0 * (1 + rows_and_columns.sum(axis=1) % 2)
+    return replace(_grid(4, 4, 800, 250), names=names, diameter_um=diameters)
+
+
+def _argus_ii() -> Layout:
+    return _grid(6, 10, 575, 225)
+
+
+def _stanford_512() -> Layout:
+    """After Fan et al. 2019, J Neural Eng 16:025001. That its rows are staggered is assumed."""
+    grid = _grid(16, 32, 60, 10)
+    stagger = np.outer(np.arange(512) // 32 % 2 * 30 - 15, (1, 0))
+    return replace(grid, places_um=grid.places_um + stagger)
+
+
 def _imie() -> Layout:
     grid = _grid(14, 19, 350, 210)
     at = grid.names.index
@@ -156,3 +161,9 @@ def _imie() -> Layout:
     kept = [at(name) for name in grid.names if name not in absent]
     names = tuple(grid.names[index] for index in kept)
     return Layout(names, places[kept], diameters[kept], grid.height_um[kept], handed=True)
+
+
+DEVICES: Mapping[str, Callable[[], Layout]] = MappingProxyType(
+    {"argus-i": _argus_i, "argus-ii": _argus_ii, "imie": _imie, "stanford-512": _stanford_512}
+)
+"""The three clinical ones are as pulse2percept 0.11 lays them out."""

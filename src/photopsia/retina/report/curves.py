@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from photopsia.common.report.figures import PALETTE, escaped, png
+from photopsia.retina.decoders.catalogue import NAMES
 from photopsia.retina.design import SETTINGS, Design
 from photopsia.retina.report import labels
 from photopsia.retina.report.answers import lead_decoder
@@ -17,9 +18,7 @@ from photopsia.retina.studies.outcomes import HEALTHY, YARDSTICKS, DesignOutcome
 from photopsia.retina.studies.sweeps import Sweep
 
 _SCORES = {"mse": "MSE (lower is better)", "r2": "R²", "ssim": "SSIM"}
-_DECODER_COLOURS = dict(
-    zip(("bayes", "least-squares", "ridge", "learned", "mlp", "cnn"), PALETTE, strict=False)
-)
+_DECODER_COLOURS = dict(zip(dict.fromkeys(("bayes", *NAMES)), cycle(PALETTE)))
 _PUBLISHED_COLUMNS = (*(f"test_{score}" for score in _SCORES), "cones", "cones_per_pixel")
 _YARDSTICK_STYLES = dict(zip((*YARDSTICKS, HEALTHY), (":", "-.", "-"), strict=True))
 _MAX_LEGEND_LINES = 12

@@ -10,8 +10,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from photopsia.common.memory import check_fits
-from photopsia.retina.decoders import NETWORKS, REGRESSIONS, networks
+from photopsia.retina.decoders import networks
 from photopsia.retina.decoders.bayes import solves_each_picture
+from photopsia.retina.decoders.catalogue import NETWORKS, REGRESSIONS
 from photopsia.retina.design import Design, Electrodes
 from photopsia.retina.eye import ganglion, topography
 from photopsia.retina.eye.lattice import Box

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from photopsia.retina import decoders
+from photopsia.retina.decoders import catalogue
 
 ALSO = "also"
 """In a preset's sweep: decoders that it runs beside the study's own."""
@@ -36,7 +36,7 @@ def _selectivity(eye: str) -> dict[str, Any]:
 
 
 def _decoders(eye: str) -> dict[str, Any]:
-    return {"design": _AS_IN_THE_PAPER, "sweep": [{ALSO: decoders.NAMES}]}
+    return {"design": _AS_IN_THE_PAPER, "sweep": [{ALSO: catalogue.NAMES}]}
 
 
 def _paper(eye: str) -> dict[str, Any]:

@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from photopsia.common.errors import InputError, as_list, as_names, unknown, whole_number
+from photopsia.common.errors import (
+    InputError,
+    as_list,
+    as_names,
+    one_of,
+    unknown,
+    whole_number,
+)
 from photopsia.common.seeds import checked_seed
-from photopsia.retina import decoders
+from photopsia.retina.decoders import catalogue
 from photopsia.retina.decoders.examples import MIN_EXAMPLES
 from photopsia.retina.design import SETTINGS, Design, Value
 
@@ -88,10 +95,12 @@ class Study:
 
     def __post_init__(self) -> None:
         names = tuple(
-            dict.fromkeys(decoders.checked_name(name) for name in as_names(self.decoders))
+            dict.fromkeys(
+                one_of("decoder", name, catalogue.NAMES) for name in as_names(self.decoders)
+            )
         )
         if not names:
-            raise InputError(f"Name at least one decoder: {', '.join(decoders.NAMES)}.")
+            raise InputError(f"Name at least one decoder: {', '.join(catalogue.NAMES)}.")
         object.__setattr__(self, "decoders", names)
         for name, low, high in (
             ("train", MIN_EXAMPLES, MAX_WINDOWS),

@@ -8,15 +8,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from photopsia.common.arrays import Grey
+from photopsia.common.arrays import Floats, Grey
 from photopsia.common.parallel import Workers
 from photopsia.common.srgb import to_grey
-from photopsia.retina.decoders import NETWORKS, TRAINED, Decoder, networks
+from photopsia.retina.decoders import Decoder
 from photopsia.retina.decoders.bayes import Bayes
-from photopsia.retina.decoders.learned import Learned
+from photopsia.retina.decoders.catalogue import DECODERS, TRAINED, Materials
 from photopsia.retina.decoders.posterior import PosteriorMean
 from photopsia.retina.decoders.prior import NaturalPrior
-from photopsia.retina.decoders.regression import LeastSquares, Ridge
 from photopsia.retina.decoders.relearning import Relearned
 from photopsia.retina.design import Design
 from photopsia.retina.eye.encoder import Encoder
@@ -114,19 +113,14 @@ class Trainer:
             return Relearned(known, spikes if whole else spikes[:, kept], *labelled)
 
     def _decoder(self, name: str, source: Source, kept: np.ndarray | None) -> Decoder:
-        eye, workers = self.eye if kept is None else self.eye.only(kept), self._workers
-        if name == "bayes":
-            return Bayes(eye, self._prior, once=self._once, workers=workers)
-        if name == "learned":
-            return Learned(eye, workers=workers)
-        counts, *labelled = source.examples(workers)
-        counts = counts if kept is None else counts[:, kept]
-        if name in NETWORKS:
-            network = networks.BY_NAME[name](eye, workers=workers)
-            network.behind = source.description
-            return network.fit(counts, *labelled)
-        with workers.bar(f"Fitting {name}", 1):
-            return (Ridge() if name == "ridge" else LeastSquares()).fit(counts, *labelled)
+        def examples() -> tuple[Floats, Grey, np.ndarray]:
+            counts, pictures, photos = source.examples(self._workers)
+            return counts if kept is None else counts[:, kept], pictures, photos
+
+        eye = self.eye if kept is None else self.eye.only(kept)
+        return DECODERS[name](
+            Materials(eye, self._prior, examples, source.description, self._once, self._workers)
+        )
 
     def _blank(self) -> Grey:
         shape = self.eye.design.window_shape

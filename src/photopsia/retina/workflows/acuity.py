@@ -3,12 +3,12 @@
 import math
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from photopsia.common.errors import whole_number
 from photopsia.common.files import folders
 from photopsia.common.parallel import workers_for
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
 from photopsia.retina.design import Design
 from photopsia.retina.files import mosaics
@@ -21,15 +21,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class AcuityResult:
+class AcuityResult(FolderResult):
     """Simulated acuities. `sampling_logmar` is that of one electrode pitch or cell spacing."""
 
-    FILES: ClassVar = ("acuity.csv", "answers.csv", "figure.png")
+    FILES = ("figure.png", "acuity.csv", "answers.csv")
 
     design: Design
     acuities: tuple[Acuity, ...] = field(repr=False)
     sampling_logmar: float
-    record: dict[str, Any] = field(repr=False)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -54,8 +53,7 @@ class AcuityResult:
             [*lines, *(f"{name}: {_both_ways(at)}." for name, at in self._marks.items())]
         )
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
+    def files(self) -> dict[str, bytes]:
         from photopsia.retina.report.acuity import acuity_figure
 
         answers = [
@@ -63,10 +61,14 @@ class AcuityResult:
             for found in self.acuities
             for size, right in zip(found.logmars.tolist(), found.correct.tolist(), strict=True)
         ]
-        tables = map(csv_bytes, (self._thresholds(), as_columns(answers)))
-        contents = (*tables, acuity_figure(self.design, self.acuities, self._marks))
-        files = dict(zip(self.FILES, contents, strict=True))
-        return folders.write_results(path, files, self.record, force)
+        return {
+            "acuity.csv": csv_bytes(self._thresholds()),
+            "answers.csv": csv_bytes(as_columns(answers)),
+            "figure.png": acuity_figure(self.design, self.acuities, self._marks),
+        }
+
+    def _preview(self) -> Preview:
+        return Preview(self.files()["figure.png"])
 
     @property
     def _marks(self) -> dict[str, float]:
@@ -118,4 +120,4 @@ def acuity(
         spacing_deg = viewer.eye.still.spacing_px * design.display.pixel_deg
     used = design.settings | {"decoder": viewer.decoder, "trials": trials, "seed": viewer.seed}
     record = folders.run_record("acuity", used, viewer.inputs)
-    return AcuityResult(design, found, logmar(spacing_deg), record)
+    return AcuityResult(design, found, logmar(spacing_deg), record=record)

@@ -1,11 +1,9 @@
 """Where a picture lies on the display."""
 
-import numbers
-
 import numpy as np
 
 from photopsia.common.arrays import Grey
-from photopsia.common.errors import InputError
+from photopsia.common.errors import in_range
 from photopsia.common.files.pictures import resized
 from photopsia.retina.design import Design
 from photopsia.retina.studies.windows import centred, cut
@@ -18,15 +16,12 @@ class Framing:
 
     def __init__(self, shape: tuple[int, ...], design: Design, photo_deg: float | None) -> None:
         self._shape, self._design = shape, design
-        low, high = PHOTO_RANGE_DEG
+        self.photo_deg: float | None
         if photo_deg is None:
-            self.zoom = float(max(np.divide(design.window_shape, shape)))
-        elif isinstance(photo_deg, numbers.Real) and low <= photo_deg <= high:
-            self.zoom = design.display.pixels_across(photo_deg) / shape[1]
+            self.photo_deg, self.zoom = None, float(max(np.divide(design.window_shape, shape)))
         else:
-            raise InputError(
-                f"photo_deg must be from {low:g} to {high:g} degrees, not {photo_deg!r}."
-            )
+            self.photo_deg = in_range("photo_deg", photo_deg, *PHOTO_RANGE_DEG)
+            self.zoom = design.display.pixels_across(self.photo_deg) / shape[1]
         self._whole = np.maximum(np.rint(np.array(shape) * self.zoom), 1).astype(int)
 
     def frame(self, grey: Grey) -> Grey:

@@ -1,12 +1,11 @@
 """`linearity`: whether scenes add at every stage of the eye."""
 
-import os
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 from photopsia.common.errors import InputError
 from photopsia.common.files import folders
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.seeds import checked_seed
 from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
 from photopsia.retina.design import BEYOND_CONES, Design, Value
@@ -19,13 +18,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearityResult:
+class LinearityResult(FolderResult):
     """Two simulated scenes, added before the eye and inside it."""
 
-    FILES: ClassVar = ("linearity.csv", "figure.png")
+    FILES = ("figure.png", "linearity.csv")
 
     superposition: Superposition = field(repr=False)
-    record: dict[str, Any] = field(repr=False)
 
     @property
     def table(self) -> "pd.DataFrame":
@@ -39,13 +37,16 @@ class LinearityResult:
             for row in self.superposition.comparisons
         )
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
+    def files(self) -> dict[str, bytes]:
         from photopsia.retina.report.linearity import linearity_figure
 
-        contents = (csv_bytes(self._columns()), linearity_figure(self.superposition))
-        files = dict(zip(self.FILES, contents, strict=True))
-        return folders.write_results(path, files, self.record, force)
+        return {
+            "linearity.csv": csv_bytes(self._columns()),
+            "figure.png": linearity_figure(self.superposition),
+        }
+
+    def _preview(self) -> Preview:
+        return Preview(self.files()["figure.png"])
 
     def _columns(self) -> Columns:
         return as_columns([asdict(row) for row in self.superposition.comparisons])
@@ -65,4 +66,4 @@ def linearity(
     measured = mosaics.given_mosaic(mosaic, seed)
     inputs = {"mosaic": mosaics.fingerprint(measured)}
     record = folders.run_record("linearity", design.settings | {"seed": seed}, inputs)
-    return LinearityResult(superposition(design, measured, seed), record)
+    return LinearityResult(superposition(design, measured, seed), record=record)

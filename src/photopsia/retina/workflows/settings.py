@@ -4,6 +4,14 @@ from collections.abc import Collection, Iterable
 
 from photopsia.common.errors import InputError
 from photopsia.retina.design import Design, Value, array_tables
+from photopsia.retina.design.curves import SITES
+
+_CONSTANT_SITES = {
+    "soma_threshold_ua": "soma",
+    "soma_slope": "soma",
+    "axon_threshold_ratio": "axon",
+    "axon_slope": "axon",
+}
 
 
 def design_with(design: Design | None, settings: dict[str, Value]) -> Design:
@@ -17,6 +25,7 @@ def checked_design(design: Design | None, settings: dict[str, Value]) -> Design:
     """`design_with`, for a design that stands alone."""
     design = design_with(design, settings)
     check_loss_matters(settings, [design])
+    check_constants_matter(settings, [design])
     return design
 
 
@@ -30,6 +39,21 @@ def check_loss_matters(given: Collection[str], designs: Iterable[Design]) -> Non
     for name, matters in (("loss", unreachable), ("draws", drawn), ("brain", changed)):
         if name in given and not matters:
             raise InputError(f"Setting {name} would have no effect: give a selectivity below 1.")
+
+
+def check_constants_matter(given: Collection[str], designs: Iterable[Design]) -> None:
+    """Refuse a constant of activation that none of the designs would use."""
+    assumed = {site for design in designs for site in _assumed_sites(design)}
+    for name, site in _CONSTANT_SITES.items():
+        if name in given and site not in assumed:
+            why = "activation_curves replaces it" + ", or axons are off" * (site == "axon")
+            raise InputError(f"Setting {name} would have no effect: {why}.")
+
+
+def _assumed_sites(design: Design) -> set[str]:
+    curves, electrodes = design.physiology.activation_curves, design.electrodes
+    fired = SITES[: 1 + electrodes.axons] if electrodes else ()
+    return set(fired) - set(curves.content if curves else ())
 
 
 def named_inputs(designs: Iterable[Design]) -> dict[str, dict[str, str]]:

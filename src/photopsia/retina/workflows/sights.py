@@ -1,16 +1,15 @@
 """What `see` returns: a percept, with the cones or the ganglion cells that it came from."""
 
-import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from photopsia.common.arrays import Floats, Grey
 from photopsia.common.files import folders
 from photopsia.common.files.pictures import png_bytes
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
 from photopsia.retina.decoders.networks import Network
 from photopsia.retina.design import Design
@@ -23,17 +22,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NETWORK_FILE = "network.npz"
+VIDEO_FILES = ("percept.mp4", "percept.gif", "frames.csv")
 
 
 @dataclass(frozen=True, eq=False)
-class SeeResult(ABC):
+class SeeResult(FolderResult):
     """A simulated percept. `target` and `percept` are the window's 8-bit grey pixels.
 
     `silenced` marks the cones or cells that are lost. `network` is a newly trained `mlp` or `cnn`.
     """
 
-    FILES: ClassVar = ("target.png", "percept.png", "figure.png", "scores.json")
-    shown_file: ClassVar = "figure.png"
+    FILES = (
+        "figure.png",
+        "target.png",
+        "percept.png",
+        "scores.json",
+        "cones.csv",
+        "cells.csv",
+        "stimulation.csv",
+        NETWORK_FILE,
+        *VIDEO_FILES,
+    )
 
     design: Design
     decoder: str
@@ -43,24 +52,24 @@ class SeeResult(ABC):
     percept: Grey = field(repr=False)
     silenced: np.ndarray = field(repr=False)
     network: Network | None = field(repr=False)
-    record: dict[str, Any] = field(repr=False)
-
-    @classmethod
-    def possible_files(cls) -> tuple[str, ...]:
-        """All that `save` may write."""
-        return (*cls.FILES, "cones.csv", "cells.csv", "stimulation.csv", NETWORK_FILE)
 
     def __str__(self) -> str:
         return f"{self.scale}\n{self._verdict}"
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES`, the tables, run.json and any `network`. Only `force` replaces results."""
-        pictures = (png_bytes(self.target), png_bytes(self.percept), self._figure())
-        files = dict(zip(self.FILES, (*pictures, folders.json_bytes(self.scores)), strict=True))
+    def files(self) -> dict[str, bytes]:
+        files = {
+            "target.png": png_bytes(self.target),
+            "percept.png": png_bytes(self.percept),
+            "figure.png": self._figure(),
+            "scores.json": folders.json_bytes(self.scores),
+        }
         files |= {f"{name}.csv": csv_bytes(columns) for name, columns in self._tables().items()}
         if self.network:
             files[NETWORK_FILE] = networks.network_bytes(self.network)
-        return folders.write_results(path, files, self.record, force)
+        return files
+
+    def _preview(self) -> Preview:
+        return Preview(self._figure())
 
     @property
     def _verdict(self) -> str:

@@ -7,15 +7,19 @@ from typing import Any
 
 from photopsia.common.errors import InputError, as_list
 from photopsia.common.parallel import workers_for
-from photopsia.retina.decoders import NETWORKS, networks
+from photopsia.retina.decoders import networks
+from photopsia.retina.decoders.catalogue import NETWORKS
 from photopsia.retina.design import Design, Value
 from photopsia.retina.files import checkpoints, mosaics
 from photopsia.retina.files.photos import PhotoSource, survey
 from photopsia.retina.files.study_files import preset_name, read_study
-from photopsia.retina.studies.costs import Cost
 from photopsia.retina.studies.presets import ALSO
 from photopsia.retina.studies.sweeps import Study, Sweep
-from photopsia.retina.workflows.settings import check_loss_matters, design_with
+from photopsia.retina.workflows.settings import (
+    check_constants_matter,
+    check_loss_matters,
+    design_with,
+)
 from photopsia.retina.workflows.study_plans import StudyPlan, StudyResult
 
 _OPTIONS = ("decoders", "train", "test", "draws", "seed")
@@ -57,7 +61,7 @@ def study(
         plan.workers(jobs, progress, scheduler) as workers,
         checkpoints.opened(checkpoint) as store,
     ):
-        workers.tell(str(Cost.of_study(plan.study, workers.jobs)))
+        workers.tell(str(plan.cost(jobs)))
         return plan.run(workers, store)
 
 
@@ -99,7 +103,9 @@ def plan_study(
             raise InputError(f"Setting {name} would have no effect: every sweep replaces it.")
     options = {key: asked[key] for key in _OPTIONS if key in asked}
     checked = Study(tuple(sweeps), **options)
-    check_loss_matters({*changes, *options, *(k for s in sweeps for k in s.keys)}, checked.designs)
+    swept = {key for sweep in sweeps for key in sweep.keys}
+    check_loss_matters({*changes, *options, *swept}, checked.designs)
+    check_constants_matter({*changes, *(() if preset else swept)}, checked.designs)
     measured = mosaics.given_mosaic(asked.get("mosaic"), checked.seed)
     with workers_for(jobs, progress) as workers:
         return StudyPlan(checked, survey(asked.get("photos"), workers), measured, preset, left_out)

@@ -1,16 +1,16 @@
 """A checked study, from its plan to its result."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from photopsia.common.errors import InputError
 from photopsia.common.files import folders
-from photopsia.common.parallel import Workers, workers_for
+from photopsia.common.parallel import Workers, job_count, workers_for
+from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
+from photopsia.retina.decoders.catalogue import NAMES
 from photopsia.retina.design import Design
 from photopsia.retina.eye.mosaic import Mosaic
 from photopsia.retina.files import checkpoints, mosaics
@@ -30,13 +30,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class StudyResult:
+class StudyResult(FolderResult):
     """A simulated comparison of designs. Only the preset `paper` has `linearity`."""
 
-    FILES: ClassVar = ("results.csv", "report.html")
+    FILES: ClassVar[tuple[str, ...]] = ("report.html", "results.csv")
 
     findings: Findings = field(repr=False)
-    record: dict[str, Any] = field(repr=False)
     linearity: Superposition | None = field(default=None, repr=False)
 
     @property
@@ -48,7 +47,6 @@ class StudyResult:
         return "\n".join(map(str, answers(self.findings)))
 
     def files(self) -> dict[str, bytes]:
-        """The content of each of `FILES`."""
         from photopsia.retina.report.electrodes import electrodes_page
         from photopsia.retina.report.paper import paper_page
         from photopsia.retina.report.study import study_page
@@ -58,12 +56,17 @@ class StudyResult:
             page = paper_page(found, self.linearity)
         else:
             page = electrodes_page(found) if found.preset == "electrodes" else study_page(found)
-        contents = (csv_bytes(as_columns(found.rows())), page)
-        return dict(zip(self.FILES, contents, strict=True))
+        return {"results.csv": csv_bytes(as_columns(found.rows())), "report.html": page}
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `FILES` and run.json to a folder. Only `force` replaces earlier results."""
-        return folders.write_results(path, self.files(), self.record, force)
+    def _preview(self) -> Preview:
+        from photopsia.retina.report.curves import score_curves
+
+        study = self.findings.study
+        swept = [sweep for sweep in study.sweeps if sweep.varied]
+        keys = dict.fromkeys(key for sweep in swept for key in sweep.varied)
+        table = self.table[[*keys, "decoder", "test_mse", "test_ssim", "test_r2"]]
+        figure = score_curves(self.findings, swept[0]) if swept else None
+        return Preview(figure, table[table.decoder.isin(NAMES)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +109,36 @@ class StudyPlan:
         }
         return folders.run_record("study", settings, inputs)
 
+    def cost(self, jobs: int | None) -> Cost:
+        """Its estimated time and memory."""
+        return Cost.of_study(self.study, job_count(jobs))
+
+    def run_into(
+        self,
+        folder: str,
+        force: bool,
+        jobs: int | None,
+        scheduler: str | None,
+        tell: Callable[[object], None],
+    ) -> StudyResult:
+        """Run and save it, going on from any earlier run in the folder that it holds all of."""
+
+        def may_replace(record: dict[str, Any]) -> bool:
+            allowed = force or checkpoints.continues(folder, record)
+            StudyResult.check_writable(folder, allowed)
+            return allowed
+
+        may_replace(self.record)
+        with self.workers(jobs, True, scheduler) as workers, checkpoints.opened(folder) as store:
+            assert store
+            tell(self.cost(jobs))
+            tell(result := self.run(workers, store))
+            # A design that failed this time must not take its earlier rows away.
+            replace = may_replace(result.record)
+            with store.saving(result.record):
+                result.save(folder, replace)
+        return result
+
     def run(self, workers: Workers, checkpoint: Checkpoint | None = None) -> StudyResult:
         """Do the work, except for the designs that the checkpoint has."""
         study = self.study
@@ -144,7 +177,9 @@ class StudyPlan:
         rest = (outcomes, measured, preset, self.left_out, failed)
         findings = Findings(study.only(outcomes), use, windows.prior, *rest)
         told = [{"design": design.settings, "why": why} for design, why in failed.items()]
-        return StudyResult(findings, self.record | ({"failed": told} if told else {}), linearity)
+        return StudyResult(
+            findings, linearity, record=self.record | ({"failed": told} if told else {})
+        )
 
     def _finished(
         self,
@@ -183,7 +218,7 @@ class StudyPlan:
         """Where it runs, if it fits there."""
         with workers_for(jobs, progress, scheduler) as workers:
             if not workers.cluster:
-                Cost.of_study(self.study, workers.jobs).check()
+                self.cost(jobs).check()
             elif limit := workers.cluster.memory_bytes:
-                Cost.of_study(self.study, 1).check(limit)
+                self.cost(1).check(limit)
             yield workers

@@ -1,12 +1,10 @@
 """`see` for a video: its frames stream through one design."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import islice
-from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
+from typing import BinaryIO
 
 import numpy as np
 
@@ -14,11 +12,13 @@ from photopsia.common.arrays import Grey
 from photopsia.common.files import folders
 from photopsia.common.files.pictures import read_picture
 from photopsia.common.parallel import workers_for
+from photopsia.common.results import FolderResult
 from photopsia.common.tables.exports import csv_bytes
 from photopsia.retina.files import videos
 from photopsia.retina.studies.scores import Scorer
 from photopsia.retina.studies.windows import centred
 from photopsia.retina.workflows.framing import Framing
+from photopsia.retina.workflows.sights import VIDEO_FILES
 from photopsia.retina.workflows.viewer import Viewer
 
 _MAX_BATCH, _BATCH_PIXELS = 16, 2**22
@@ -40,16 +40,15 @@ class Seen:
 
 
 @dataclass(frozen=True, eq=False)
-class VideoResult:
+class VideoResult(FolderResult):
     """A video's simulated percept. It holds no frames: `frames` and `save` each compute them."""
 
-    FILES: ClassVar = ("percept.mp4", "percept.gif", "frames.csv", "scores.json")
+    FILES = (*VIDEO_FILES, "scores.json")
 
     video: videos.Video
     viewer: Viewer = field(repr=False)
     framing: Framing = field(repr=False)
     scale: str
-    record: dict[str, Any] = field(repr=False)
     jobs: int | None
     progress: bool
 
@@ -76,8 +75,8 @@ class VideoResult:
             ):
                 yield from seen
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write `shown_file`, frames.csv, scores.json and run.json. Only `force` replaces them."""
+    def files(self) -> dict[str, folders.Content]:
+        """Writers, to be called in order."""
         table: dict[str, list[float]] = {"time_s": [], "mse": [], "ssim": []}
 
         def shown() -> Iterator[videos.Shown]:
@@ -91,12 +90,11 @@ class VideoResult:
             file.write(folders.json_bytes(means | {"frames": len(table["mse"])}))
 
         write = videos.write_gif if self.video.animation else videos.write_mp4
-        files: dict[str, folders.Content] = {
+        return {
             self.shown_file: lambda file: write(file, shown()),
             "frames.csv": lambda file: file.write(csv_bytes(table)),
             "scores.json": write_scores,
         }
-        return folders.write_results(path, files, self.record, force)
 
     def _see(self, batch: list[tuple[int, videos.Frame]]) -> list[Seen]:
         brain = self.viewer.brain

@@ -1,7 +1,7 @@
 """A design made ready once, to be shown any number of pictures."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +9,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from photopsia.common.arrays import Grey
-from photopsia.common.errors import InputError
+from photopsia.common.errors import InputError, one_of
+from photopsia.common.files import folders
+from photopsia.common.files.pictures import Picture, PictureSource, load_picture
 from photopsia.common.parallel import job_count, workers_for
 from photopsia.common.seeds import checked_seed
-from photopsia.retina import decoders
+from photopsia.common.srgb import to_light
+from photopsia.retina.decoders import catalogue
+from photopsia.retina.decoders.networks import Network
 from photopsia.retina.design import Design
-from photopsia.retina.eye.retina import encoder_for
+from photopsia.retina.eye.retina import Retina, encoder_for
 from photopsia.retina.files import mosaics, networks
 from photopsia.retina.files.photos import PhotoSource, survey
 from photopsia.retina.implant.placement import Placement
 from photopsia.retina.implant.prosthesis import Prosthesis
 from photopsia.retina.studies.costs import Cost
 from photopsia.retina.studies.impairing import Impairments
+from photopsia.retina.studies.scores import score
 from photopsia.retina.studies.sources import Stimulation
 from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.training import Brain, Trainer, needs_examples
 from photopsia.retina.studies.windows import Windows, centred
+from photopsia.retina.workflows.framing import Framing
 from photopsia.retina.workflows.settings import checked_design, named_inputs
+from photopsia.retina.workflows.sights import ArraySight, CellSight, ConeSight, SeeResult
 
 _NOTICED_SECONDS = 10
 
@@ -54,16 +61,16 @@ class Viewer:
         self.design = design = checked_design(design, settings)
         self.seed = seed = checked_seed(seed)
         self.saved = Path(decoder) if str(decoder).lower().endswith(".npz") else None
-        name = "" if self.saved else decoders.checked_name(decoder)
+        name = "" if self.saved else one_of("decoder", decoder, catalogue.NAMES)
         learns = needs_examples(design, name)
         if photos is not None and not learns and name != "bayes":
             raise InputError(f"photos would have no effect: {decoder} is already trained.")
         if design.electrodes:
             Placement.of(design)
-            if mosaic is not None and (
-                name not in decoders.TRAINED or design.observer.brain != "fixed"
-            ):
-                raise InputError("mosaic would have no effect: an array bypasses the cones.")
+            shown_light = name in catalogue.TRAINED and design.observer.brain == "fixed"
+            of_cones = [key for key in settings if key in ("luminance_cd_m2", "integration_ms")]
+            for idle in () if shown_light else of_cones + ["mosaic"] * (mosaic is not None):
+                raise InputError(f"{idle} would have no effect: an array bypasses the cones.")
         measured = mosaics.given_mosaic(mosaic, seed)
         inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
         shown = 1 if only is not None else max(pictures, 2)
@@ -100,6 +107,23 @@ class Viewer:
             raise InputError("This design has no array.")
         return self.brain.source.prosthesis
 
+    def see(self, picture: PictureSource | Picture, photo_deg: float | None = None) -> SeeResult:
+        """What `photopsia.see` gives for one picture, without setting the design up again."""
+        loaded, design, brain = load_picture(picture), self.design, self.brain
+        framing = Framing(loaded.grey().shape, design, photo_deg)
+        frame = framing.frame(loaded.grey())
+        target = centred(frame, design.window_shape)
+        trained = isinstance(brain.decoder, Network) and not self.saved
+        about: dict[str, Any] = {
+            "design": design,
+            "decoder": self.decoder,
+            "scale": self.scale(framing),
+            "target": target,
+            "network": brain.decoder if trained else None,
+            "record": self.record(framing, loaded.name, loaded.sha256),
+        }
+        return self._by_pulses(target, about) if design.electrodes else self._by_light(frame, about)
+
     def percepts(self, pictures: ArrayLike, first_draw: int = 0) -> Grey:
         """For 8-bit (pictures, rows, columns) of the design's window or frame.
 
@@ -112,6 +136,61 @@ class Viewer:
         """An array's percepts without spike noise, as `bayes` reads them in a fixed brain."""
         windows = centred(self._frames(pictures), self.design.window_shape)
         return self.prosthesis.mean_percepts(self.prosthesis.strategy(windows))
+
+    def scale(self, framing: Framing) -> str:
+        """How a picture is shown, and what of it is lost, in words."""
+        return " ".join([str(framing), *self._losses()])
+
+    def record(self, framing: Framing, name: str, sha256: str) -> dict[str, Any]:
+        """What run.json says of a picture or a video."""
+        used = {"decoder": self.decoder, "photo_deg": framing.photo_deg, "seed": self.seed}
+        inputs = {"picture": {name: sha256}, **self.inputs}
+        return folders.run_record("see", self.design.settings | used, inputs)
+
+    def _by_light(self, frame: Grey, about: dict[str, Any]) -> SeeResult:
+        counts, eye = self.eye.absorb(to_light(frame)), self.eye.still
+        percept, lost = self.brain.predict(counts), self.brain.lost[: len(eye)]
+        about |= {"percept": percept, "scores": score(about["target"], percept), "silenced": lost}
+        counts = counts[: len(eye)] * ~lost
+        if isinstance(eye, Retina):
+            return CellSight(ganglion_cells=eye.cells, spikes=counts, **about)
+        return ConeSight(mosaic=eye.mosaic, absorptions=counts, white_absorptions=eye.gain, **about)
+
+    def _by_pulses(self, target: Grey, about: dict[str, Any]) -> SeeResult:
+        prosthesis = self.prosthesis
+        pulses = prosthesis.strategy(target[None])
+        spikes = prosthesis.spikes(pulses)
+        percept = self.brain.predict(spikes.inside[0])
+        scores = score(target, percept)
+        thrown = 0 if self.brain.adapted else float(prosthesis.thrown.error(spikes.outside)[0])
+        return ArraySight(
+            percept=percept,
+            scores=scores | {"mse": scores["mse"] + thrown, "thrown_mse": thrown},
+            silenced=prosthesis.lost,
+            ganglion_cells=prosthesis.activation.cells,
+            spikes=np.r_[spikes.inside[0], spikes.outside[0]],
+            prosthesis=prosthesis,
+            counts=pulses[0],
+            evoked=spikes.evoked[0],
+            **about,
+        )
+
+    def _losses(self) -> Iterator[str]:
+        observer, lost = self.design.observer, self.brain.lost
+        cones = observer.signal == "cones"
+        if (unseen := self.eye.unseen_share) > 0.01:
+            yield f"{unseen:.0%} of the window has no {'cones' if cones else 'ganglion cells'}."
+        if lost.any():
+            share = f"{lost.mean():.0%} of the"
+            what = (
+                f"Unreachable cells silence {share} cones" if cones else f"{share} cells are lost"
+            )
+            yield f"{what}, in one random draw, and the brain is {observer.brain}."
+        if self.design.electrodes:
+            if not self.prosthesis.activation.chances.nnz:
+                yield "No electrode can fire a cell: none is near enough for the charge limit."
+            if min(self.prosthesis.caps.evoked, self.prosthesis.caps.pulses) < 1:
+                yield "The rate cap or the pulse budget leaves no whole pulse in a spike window."
 
     def _frames(self, pictures: ArrayLike) -> Grey:
         levels, design = np.asarray(pictures), self.design

@@ -1,0 +1,100 @@
+"""What every command returns: a result that tells, shows and saves itself."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from photopsia.common.files import folders
+from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """What a notebook shows under a result's sentences. The figure is a PNG file."""
+
+    figure: bytes | None = None
+    table: "pd.DataFrame | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Result(ABC):
+    """`print` gives its findings. `notes` name whatever was left out, or calls for care."""
+
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @classmethod
+    @abstractmethod
+    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Refuse, before any work, a place that `save` would refuse."""
+
+    @abstractmethod
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write it. Only `force` replaces earlier results."""
+
+    def _preview(self) -> Preview:
+        return Preview()
+
+    def _repr_html_(self) -> str:
+        from photopsia.common.report.pages import render
+
+        values = {"lines": str(self).splitlines(), "notes": self.notes, "shown": self._preview()}
+        return render("photopsia.common.report", "notebook.html", **values).decode()
+
+
+@dataclass(frozen=True, eq=False)
+class FolderResult(Result):
+    """It saves as a folder with some of `FILES`, and its `record` as run.json."""
+
+    FILES: ClassVar[tuple[str, ...]]
+
+    record: dict[str, Any] = field(repr=False, kw_only=True)
+
+    @property
+    def shown_file(self) -> str:
+        """The one to open first."""
+        return self.FILES[0]
+
+    @classmethod
+    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
+        folders.check_writable(path, cls.FILES, force)
+
+    @abstractmethod
+    def files(self) -> Mapping[str, folders.Content]:
+        """The content of each file."""
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write its files and run.json to a folder. Only `force` replaces earlier results."""
+        return folders.write_results(path, self.files(), self.record, force)
+
+
+@dataclass(frozen=True, eq=False)
+class TableResult(Result):
+    """It saves as one CSV file."""
+
+    columns: Columns = field(repr=False, kw_only=True)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that `save` writes."""
+        return data_frame(self.columns)
+
+    @classmethod
+    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
+        folders.check_file_writable(path, force)
+
+    def csv(self) -> bytes:
+        """The file's content."""
+        return csv_bytes(self.columns)
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
+        """Write a CSV file. Only `force` replaces one."""
+        return folders.write_file(path, self.csv(), force)
+
+    def _preview(self) -> Preview:
+        return Preview(table=self.table)
