@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photopsia import Design, Eye, InputError, Mosaic, to_light
+from photopsia.retina.eye import sampling
 from tests import isetbio
 from tests.brute_force import brute_force_absorptions, central, relative_rms
 
@@ -63,7 +64,9 @@ def test_cell_responses_are_the_forward_operator(camera):
     light = to_light(central(camera, SMALL.frame_px))
     mirrored = np.pad(light, 150, mode="symmetric")
     edges = np.arange(1.0, len(mirrored)) - 150
-    responses = eye.sampler.responses(np.arange(len(eye.mosaic)), edges, edges)
+    sampler = eye.sampler
+    shares = (sampler.shares(places, edges) for places in (sampler.rows_px, sampler.columns_px))
+    responses = sampling.responses(sampler.weights, *shares)
     assert relative_rms(np.tensordot(responses, mirrored, 2), eye.forward(light)) < 0.005
 
 

@@ -11,6 +11,8 @@ anything that the eye resolves.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -20,7 +22,7 @@ from photopsia.common.memory import check_fits
 from photopsia.retina.decoders.contrast import LocalContrast
 from photopsia.retina.decoders.prior import NaturalPrior
 from photopsia.retina.eye.encoder import Encoder
-from photopsia.retina.eye.sampling import gaussian_transfer
+from photopsia.retina.eye.sampling import gaussian_transfer, responses
 
 # Tile sizes, in units of the finest detail that the eye resolves.
 _CORE = 10.5
@@ -33,6 +35,11 @@ _MAX_DETAIL_SPACINGS = 4.0
 _MODEL_ERROR = 0.003
 _PHOTONS_TO_TELL, _MAX_OVERALL_VARIANCE = 30, 1000
 _CONES_AT_ONCE = 2048
+# All tiles read their cones' shares from one table, with so many places to a sample.
+_PLACES = 64
+# Single precision halves the work. It serves until the cones outweigh the prior so many times.
+_SINGLE_UP_TO = 3000
+_NEGLIGIBLE_SHARE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -92,51 +99,77 @@ class TileSolver:
         photons = np.square(expected / self._noise).sum() * spanned / math.prod(self.shape)
         overall = prior.mean**2 * min(photons / _PHOTONS_TO_TELL, _MAX_OVERALL_VARIANCE)
         by_lag = prior.covariance(int(edges[-1] - edges[0]), self.step_px) + overall
-        self._among_cells = _cell_covariance(edges, edges, by_lag)
-        self._cells_to_core = _cell_covariance(edges, np.arange(core + 1), by_lag)
-        self._precision = linalg.inv(self._among_cells, assume_a="pos")
-        self._core_given_cells = self._precision @ self._cells_to_core
+        # The scene is `_root` times independent unit values, each of which adds `_to_core`.
+        self._root = linalg.cholesky(_cell_covariance(edges, edges, by_lag), lower=True)
+        to_core = _cell_covariance(edges, np.arange(core + 1), by_lag)
+        self._to_core = linalg.solve_triangular(self._root, to_core, lower=True)
+
+        densest = np.square(eye.gain / self._noise).max() * _most_in_a_sample(eye, self.step_px)
+        outweighs = densest * prior.power(np.array(0.5 / self.step_px)) / self.step_px**2
+        self._float: type[np.floating[Any]] = (
+            np.float32 if outweighs < _SINGLE_UP_TO else np.float64
+        )
+        places = np.arange(span * _PLACES + 2) / _PLACES - self.layout.reach
+        shares = eye.sampler.shares(self.step_px * places, edges[1:-1] * float(self.step_px))
+        self._shares = np.where(shares < _NEGLIGIBLE_SHARE, 0, shares).astype(self._float)
+        self._rises = np.diff(self._shares, axis=0)
 
     def solve(self, corner: tuple[int, ...]) -> Tile:
         """The weights from the cones around one core to its pixels."""
-        core, step = self.layout.core, float(self.step_px)
-        inner_edges = step * self.layout.edges[1:-1]
-        top, left = self._design.surround_px + step * np.array(corner)
-        middle = (top + step * core / 2, left + step * core / 2)
-        radius = step * (core / 2 + self.layout.reach)
-        near = np.array(self._cones.query_ball_point(middle, radius, p=np.inf), dtype=int)
-        height, width = (
-            min(core, side - start) for side, start in zip(self.shape, corner, strict=True)
-        )
+        core, reach = self.layout.core, self.layout.reach
+        start = self._design.surround_px + self.step_px * (np.array(corner) - reach)
+        radius = self.step_px * (core / 2 + reach)
+        near = np.array(self._cones.query_ball_point(start + radius, radius, p=np.inf), dtype=int)
+        height, width = (min(core, side - at) for side, at in zip(self.shape, corner, strict=True))
         rows, columns = slice(corner[0], corner[0] + height), slice(corner[1], corner[1] + width)
         if not len(near):
             return Tile(rows, columns, near, np.zeros((height * width, 0), np.float32), 0.0)
+
         parts = [near[at : at + _CONES_AT_ONCE] for at in range(0, len(near), _CONES_AT_ONCE)]
-        edges = (top + inner_edges, left + inner_edges)
-        whitened = [
-            self._sampler.responses(some, *edges).reshape(len(some), -1) / self._noise[some, None]
-            for some in parts
-        ]
+        whitened = [self._whitened_responses(some, start) for some in parts]
         weights, passed = [], []
         for some, found in zip(parts, self._whitened_weights(whitened), strict=True):
-            planes = (
-                (found.T / self._noise[some]).astype(np.float32, order="C").reshape(core, core, -1)
-            )
+            planes = np.divide(found, self._noise[some], dtype=np.float32, order="C")
+            planes = planes.reshape(core, core, -1)
             passed.append(np.square(self._contrast.detail(planes)).mean(axis=(0, 1)))
             weights.append(planes[:height, :width].reshape(height * width, -1))
         noise = float(np.concatenate(passed) @ self._white_variance[near])
         return Tile(rows, columns, near, np.hstack(weights), noise)
 
+    def _whitened_responses(self, cones: Integers, start_px: Floats) -> Floats:
+        """(cones, cells), in deviations of each cone's noise."""
+        past, before = np.modf((self._cones.data[cones] - start_px).T * _PLACES / self.step_px)
+        shares = self._shares[before.astype(int)]
+        shares += self._rises[before.astype(int)] * past.astype(self._float)[..., None, None]
+        weights = (self._sampler.weights[cones] / self._noise[cones, None]).astype(self._float)
+        return responses(weights, *shares).reshape(len(cones), -1)
+
     def _whitened_weights(self, parts: Sequence[Floats]) -> Iterable[Floats]:
-        """The two forms are equal. Each solves a system the size of the smaller space."""
+        """(pixels, cones). The two forms are equal. Each solves in the smaller space."""
         ends = np.cumsum([len(part) for part in parts])
-        if ends[-1] <= len(self._among_cells):
-            whole = np.vstack(parts)
-            among_cones = whole @ self._among_cells @ whole.T + np.eye(len(whole))
-            return np.split(_solve(among_cones, whole @ self._cells_to_core), ends[:-1])
-        told = self._precision + sum(part.T @ part for part in parts)
-        solved = _solve(told, self._core_given_cells)
-        return (part @ solved for part in parts)
+        if ends[-1] <= len(self._root):
+            # Rounding this factor is harmless, where rounding its square would not be.
+            factor = (np.vstack(parts) @ self._rounded_root).astype(float)
+            among_cones = factor @ factor.T + np.eye(len(factor))
+            return np.hsplit(_solve(among_cones, factor @ self._to_core).T, ends[:-1])
+        precision, core_given_cells = self._inverted
+        told = precision + sum(part.T @ part for part in parts)
+        solved = _solve(told, core_given_cells).T.astype(self._float)
+        return (solved @ part.T for part in parts)
+
+    @cached_property
+    def _rounded_root(self) -> Floats:
+        return self._root.astype(self._float)
+
+    @cached_property
+    def _inverted(self) -> tuple[Floats, Floats]:
+        inverse = linalg.lapack.dtrtri(self._root, lower=True)[0]
+        return inverse.T @ inverse, inverse.T @ self._to_core
+
+
+def _most_in_a_sample(eye: Encoder, step_px: int) -> int:
+    samples = (eye.tree.data // step_px).astype(int) @ (eye.sampler.shape[1], 1)
+    return int(np.bincount(samples).max())
 
 
 def _solve(positive: Floats, right: Floats) -> Floats:

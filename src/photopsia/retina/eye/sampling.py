@@ -67,7 +67,8 @@ def _shares(places: Floats, inner_edges: Floats, sigmas: Floats) -> Floats:
     return np.diff(below, prepend=0.0, append=1.0)
 
 
-def _outer_sum(weights: Floats, down: Floats, across: Floats) -> Floats:
+def responses(weights: Floats, down: Floats, across: Floats) -> Floats:
+    """How points weigh a grid's cells, from their shares on its axes: (points, rows, columns)."""
     return (weights[..., None] * down).transpose(0, 2, 1) @ across
 
 
@@ -174,16 +175,12 @@ class Sampler:
             planes += filter_separably(across.from_pixels.T, down.from_pixels.T, grid)
         return np.moveaxis(planes, -1, 0).reshape(*values.shape[:-1], *self.shape)
 
-    def responses(self, points: Integers, row_edges: Floats, column_edges: Floats) -> Floats:
-        """How some points weigh each cell of a rectangular grid: (points, rows, columns).
+    def shares(self, places_px: Floats, edges_px: Floats) -> Floats:
+        """Each Gaussian's share in each cell along one axis: (places, Gaussians, cells).
 
         The edges are those between cells. The outermost cells take in all that lies beyond.
         """
-        return _outer_sum(
-            self.weights[points],
-            _shares(self.rows_px[points], row_edges, self._sigmas_px),
-            _shares(self.columns_px[points], column_edges, self._sigmas_px),
-        )
+        return _shares(places_px, edges_px, self._sigmas_px)
 
     def _matrix_rows(self, chunk: slice) -> sparse.csr_array:
         rows, columns, weights = self.rows_px[chunk], self.columns_px[chunk], self.weights[chunk]
@@ -191,7 +188,7 @@ class Sampler:
         near_columns = _nearest_pixels(columns, _NEAR_PX)
         narrow = self._sigmas_px[: self._narrow]
         values = [
-            _outer_sum(
+            responses(
                 weights[:, : self._narrow],
                 _shares(rows, near_rows[:, 1:].astype(float), narrow),
                 _shares(columns, near_columns[:, 1:].astype(float), narrow),
