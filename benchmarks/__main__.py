@@ -1,6 +1,8 @@
-"""python -m benchmarks PHOTOS [--reference FOLDER] [--trials FOLDER] [--only NAME ...]"""
+"""Measures each part, and writes its tables into docs/benchmarks.md."""
 
 import argparse
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from benchmarks import (
@@ -11,6 +13,7 @@ from benchmarks import (
     fields,
     loop,
     marquardt,
+    page,
     paper,
     patients,
     real_trials,
@@ -19,6 +22,7 @@ from benchmarks import (
 
 PARTS = {
     "eye": eye.run,
+    "isetbio": eye.against_isetbio,
     "decoders": decoders.run,
     "networks": paper.networks,
     "learned": paper.learned,
@@ -36,11 +40,21 @@ PARTS = {
     "commands": commands.run,
 }
 
-parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("photos", type=Path, help="a folder of grey photos, 256 pixels a side")
-parser.add_argument("--reference", type=Path, help="a folder of ISETBio's output")
-parser.add_argument("--trials", type=Path, help="a folder of the three published tables")
-parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
-options = parser.parse_args()
-for name in options.only:
-    PARTS[name](options)
+# These parts need outside data, and keep their tables without it.
+NEEDS = {"isetbio": "reference", "real-trials": "trials"}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("photos", type=Path, help="a folder of grey photos, 256 pixels a side")
+    parser.add_argument("--reference", type=Path, help="a folder of ISETBio's output")
+    parser.add_argument("--trials", type=Path, help="a folder of the three published tables")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    for name in options.only:
+        if name in NEEDS and getattr(options, NEEDS[name]) is None:
+            print(f"{name} was not measured: it needs --{NEEDS[name]}.")
+            continue
+        with redirect_stdout(io.StringIO()) as printed:
+            PARTS[name](options)
+        page.rewrite(name, printed.getvalue())
+        print(printed.getvalue(), flush=True)

@@ -14,8 +14,6 @@ def run(options):
     paths = sorted(options.photos.iterdir())
     lights = [to_light(read_picture(path)).astype(float) for path in paths[:: len(paths) // 20]]
     _physics(lights[:20])
-    if options.reference:
-        _isetbio(options.reference)
     _speed(lights[0])
 
 
@@ -41,14 +39,15 @@ def _physics(lights):
     print_table(f"Against brute force, {len(lights)} photos", header, rows)
 
 
-def _isetbio(reference):
+def against_isetbio(options):
+    reference = options.reference
     ratios = isetbio.absorption_ratios(reference)
     rows = [(f"{x}°", *(f"{ratios[x, kind]:.3f}" for kind in "LMS")) for x in (0, -5, -10, -15)]
     rows.append(
         ("camera, r", *(f"{r:.4f}" for r in isetbio.camera_correlations(reference).values()))
     )
     print_table("Absorptions per µm², over ISETBio's", ("", "L", "M", "S"), rows)
-    print(f"\nLargest error of the transfer function: {isetbio.otf_error(reference):.1e}")
+    print(f"\nLargest error of the transfer function: {isetbio.otf_error(reference):.1e}.")
 
 
 def _speed(light):
@@ -80,4 +79,4 @@ def _speed(light):
         ("route", "ms a window", "times as fast"),
         [(name, f"{1000 * taken:.2f}", f"{slow / taken:.0f}") for name, taken in timings.items()],
     )
-    print(f"\nThe two agree to r = {np.corrcoef(ours, theirs)[0, 1]:.3f}")
+    print(f"\nThe two agree to r = {np.corrcoef(ours, theirs)[0, 1]:.3f}.")

@@ -17,6 +17,6 @@ def cpu_seconds(function, repeats=3):
 
 
 def print_table(title, header, rows):
-    print(f"\n## {title}\n")
+    print(f"\n**{title}**\n")
     for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+        print("|", " | ".join(map(str, row)), "|")

@@ -25,7 +25,11 @@ def _calibration():
     rows = [("dispersion", *errors.query("model == 'mean'").spread.round(1))]
     for name, part in errors.groupby("model", sort=False):
         rows.append((name, *(f"{row.cv_rmse:.1f} / {row.rmse:.1f}" for row in part.itertuples())))
-    print_table("The default volunteer: cv_rmse / rmse", ("", *CONTACTS), rows)
+    print_table(
+        "The default volunteer: cv_rmse / rmse",
+        ("contact", *(f"{name}°" for name in CONTACTS)),
+        rows,
+    )
 
 
 def _half_the_trials():
@@ -46,7 +50,14 @@ def _half_the_trials():
                 " / ".join(f"{found[f'covered {n}'].mean():.1%}" for n in (200, 100, 50)),
             )
         )
-    header = ("mechanism", "best network, 200", "gp, 200", "gp, 100", "gp, 50", "coverage")
+    header = (
+        "mechanism",
+        "best network, 200",
+        "gp, 200",
+        "gp, 100",
+        "gp, 50",
+        "90% intervals cover",
+    )
     print_table("Squared error against the true position, deg²", header, rows)
 
 

@@ -23,8 +23,6 @@ from tests.published_trials import published
 
 
 def run(options):
-    if options.trials is None:
-        return
     rows = []
     for name, (table, arguments) in published(options.trials).items():
         found = photopsia.fit(table, models="gp", pool=True, **arguments).assessment
