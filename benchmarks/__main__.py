@@ -9,8 +9,10 @@ from benchmarks import (
     arrays,
     commands,
     decoders,
+    explorer,
     eye,
     fields,
+    functions,
     loop,
     marquardt,
     page,
@@ -38,6 +40,8 @@ PARTS = {
     "real-trials": real_trials.run,
     "marquardt": marquardt.run,
     "commands": commands.run,
+    "functions": functions.run,
+    "explorer": explorer.run,
 }
 
 # These parts need outside data, and keep their tables without it.

@@ -16,6 +16,17 @@ def cpu_seconds(function, repeats=3):
     return min(times), result
 
 
+def seconds_text(seconds):
+    """Two figures, or whole seconds from 10."""
+    return (
+        f"{seconds:.0f}"
+        if seconds >= 10
+        else "<0.001"
+        if seconds < 0.001
+        else f"{seconds:#.2g}".rstrip(".")
+    )
+
+
 def print_table(title, header, rows):
     print(f"\n**{title}**\n")
     for row in (header, ["---"] * len(header), *rows):

@@ -4,6 +4,7 @@ from .common.srgb import to_grey as to_grey
 from .common.srgb import to_light as to_light
 from .demonstration import DemoResult as DemoResult
 from .demonstration import demo as demo
+from .explorer import explore as explore
 from .patient.files.models import load_model as load_model
 from .patient.loop.limits import Limits as Limits
 from .patient.models.patient_model import PatientModel as PatientModel
@@ -40,6 +41,8 @@ from .retina.design import Electrodes as Electrodes
 from .retina.design import Implant as Implant
 from .retina.design import Observer as Observer
 from .retina.design import Physiology as Physiology
+from .retina.design.layouts import DEVICES as DEVICES
+from .retina.eye.bundles import axon_bundles_deg as axon_bundles_deg
 from .retina.eye.display import WAVELENGTHS_NM as WAVELENGTHS_NM
 from .retina.eye.display import white_radiance as white_radiance
 from .retina.eye.ganglion import GanglionCells as GanglionCells
@@ -51,11 +54,13 @@ from .retina.eye.retina import Retina as Retina
 from .retina.eye.spectral import SpectralEye as SpectralEye
 from .retina.eye.spectral import to_bands as to_bands
 from .retina.eye.topography import cones_per_mm2 as cones_per_mm2
+from .retina.eye.topography import in_blind_spot as in_blind_spot
 from .retina.eye.topography import midgets_per_deg2 as midgets_per_deg2
 from .retina.files.mosaics import read_mosaic as read_mosaic
 from .retina.files.networks import load_network as load_network
 from .retina.files.networks import save_network as save_network
 from .retina.files.photos import built_in_photos as built_in_photos
+from .retina.files.study_writing import study_file as study_file
 from .retina.implant.selectivity import Selectivity as Selectivity
 from .retina.retinal_map import deg_to_um as deg_to_um
 from .retina.retinal_map import um_to_deg as um_to_deg

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from photopsia.common.files import folders
+from photopsia.common.parallel import Listener
 from photopsia.common.report.pages import render
 from photopsia.common.results import FolderResult
 from photopsia.common.seeds import checked_seed
@@ -45,7 +46,7 @@ class DemoResult(FolderResult):
         return self.study._repr_html_() + self.fit._repr_html_()
 
 
-def demo(*, seed: int = 0, jobs: int | None = None, progress: bool = True) -> DemoResult:
+def demo(*, seed: int = 0, jobs: int | None = None, progress: bool | Listener = True) -> DemoResult:
     """The preset `geometry` with three decoders, and every phosphene model, both cut short."""
     return DemoResult(
         study(

@@ -8,9 +8,11 @@ import pytest
 
 import photopsia
 from photopsia.cli import main, parser
+from photopsia.common import errors as mistakes
 from photopsia.patient.models.catalogue import MODELS
 from photopsia.retina.decoders import catalogue
 from photopsia.retina.studies.sweeps import Study
+from tests.browser import shown_text
 
 PICTURE = str(photopsia.built_in_photos()[0])
 
@@ -50,6 +52,10 @@ def test_demo(tmp_path, capsys):
     assert (errors.idxmin(axis=1) == "bayes").all()
     links = re.findall(r'href="([^"]*)"', (tmp_path / "out/report.html").read_text("utf-8"))
     assert [(tmp_path / "out" / link).is_file() for link in links] == [True, True]
+    front, study, fit = shown_text(*(tmp_path / "out" / page for page in ("report.html", *links)))
+    assert "Illustrative" in front
+    assert f"{errors.bayes.iloc[0]:,.0f}" in study
+    assert "Errors in position" in fit
     assert "gp" in photopsia.load_model(tmp_path / "out/fit").recommended.values()
 
 
@@ -115,3 +121,9 @@ def test_help_imports_nothing_heavy_and_is_true():
     assert all(str(default) in done.stdout for default in (Study.train, Study.test))
     assert all(name in parser._DECODERS for name in catalogue.NAMES)
     assert all(name in parser._MODELS for name in MODELS)
+
+
+def test_the_explorer_names_its_extra(monkeypatch, capsys):
+    monkeypatch.setattr(mistakes, "find_spec", lambda package: None)
+    assert main(["explore"]) == 2
+    assert 'pip install ".[explorer]"' in capsys.readouterr().err

@@ -13,6 +13,9 @@ from photopsia.retina.design import SETTINGS
 
 def run(command: str, **options: Any) -> int:
     """Its exit status."""
+    if command == "explore":
+        photopsia.explore(**options)
+        return 0
     return _study(**options) if command == "study" else _call_and_save(command, **options)
 
 

@@ -71,6 +71,12 @@ def build_parser() -> argparse.ArgumentParser:
             "--force", action="store_true", default=False, help="replace earlier results"
         )
         add_options(command)
+    summary = "explore designs and patients in the browser"
+    add = commands.add_parser(
+        "explore", help=summary, description=f"{summary.capitalize()}."
+    ).add_argument
+    add("--port", type=int, metavar="N", help="on this computer alone (default: any free one)")
+    add("--no-browser", dest="browser", action="store_false", help="only print its address")
     return parser
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 
 import joblib
@@ -17,6 +18,8 @@ from photopsia.common.errors import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Listener = Callable[[str, int, int], object]
+"""It is told a stage's name, its steps done, and its steps in all, or 0 if those are unknown."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Workers:
     jobs: int = 1
     bars: Progress | None = None
     cluster: Cluster | None = None
+    listener: Listener | None = None
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], label: str
@@ -90,9 +94,14 @@ class Workers:
             self.bars.console.print(text, markup=False, highlight=False)
 
     @contextmanager
-    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
+    def bar(self, label: str, total: int) -> Iterator[Callable[[], object]]:
         """A bar that lasts for the block. Call what it yields after each step."""
         bars = self.bars
+        if listener := self.listener:
+            done = count(1)
+            listener(label, 0, total)
+            yield lambda: listener(label, next(done), total)
+            return
         if bars is None:
             yield lambda: None
             return
@@ -115,7 +124,7 @@ def job_count(jobs: int | None) -> int:
 
 @contextmanager
 def workers_for(
-    jobs: int | None, progress: bool, scheduler: str | None = None
+    jobs: int | None, progress: bool | Listener, scheduler: str | None = None
 ) -> Iterator[Workers]:
     """Workers on `jobs` cores, whose bars go to standard error if someone is watching it."""
     jobs, console = job_count(jobs), Console(stderr=True)
@@ -126,7 +135,7 @@ def workers_for(
         TimeElapsedColumn(),
         console=console,
         transient=True,
-        disable=not (progress and (console.is_terminal or console.is_jupyter)),
+        disable=not (progress is True and (console.is_terminal or console.is_jupyter)),
     )
     with connected(scheduler) as cluster, bars, ThreadpoolController().limit(limits=jobs):
-        yield Workers(jobs, bars, cluster)
+        yield Workers(jobs, bars, cluster, progress if callable(progress) else None)

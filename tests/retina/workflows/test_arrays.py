@@ -9,6 +9,7 @@ from photopsia.retina.decoders import networks
 from photopsia.retina.studies import presets
 from photopsia.retina.studies.acuity import Acuity
 from photopsia.retina.workflows.study import plan_study
+from tests.browser import shown_text
 from tests.scenes import dead_leaves
 
 CURVES = pd.DataFrame({"distance_um": 0, "current_ua": [1, 2, 4], "probability": [0.1, 0.5, 0.9]})
@@ -44,7 +45,7 @@ def test_what_helps_an_array(contest):
     assert not thrown["adapted"].any()
 
 
-def test_the_report_answers_the_question(contest):
+def test_the_report_answers_the_question(contest, tmp_path):
     rows = contest.table.query("y_deg == 4 and strategy == 'optimised' and brain == 'fixed'")
     r2 = (
         rows.query("decoder == 'bayes'")
@@ -54,8 +55,11 @@ def test_the_report_answers_the_question(contest):
     lead = r2["separate", True] - r2["mixed", False]
     assert f"less R² without axons is {lead[25]:.2f}" in str(contest).replace("−", "-")
     assert f"runs from {lead[[20, 30]].min():.2f}" in str(contest).replace("−", "-")
-    page = contest.files()["report.html"].decode()
-    assert all(text in page for text in ("healthy vision", "a blank picture", "own mean", "varied"))
+    (page,) = shown_text(contest.save(tmp_path) / "report.html")
+    assert all(
+        text in page
+        for text in ("healthy vision", "a blank picture", "own mean", "constant is changed")
+    )
 
 
 def test_losses_arrays_and_signals_share_one_study(photo_folder):

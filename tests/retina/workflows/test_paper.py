@@ -1,11 +1,10 @@
-import re
-
 import pandas as pd
 import pytest
 
 from photopsia import InputError, linearity, study
 from photopsia.retina.decoders import networks
 from photopsia.retina.workflows.study import plan_study
+from tests.browser import shown_text
 
 
 def test_scenes_add_at_every_stage_and_grey_levels_do_not(tmp_path):
@@ -33,13 +32,13 @@ def test_the_presets_are_the_papers_experiments():
     assert list(chosen.decoders_of.values()) == [("ridge",)]
 
 
-def test_the_papers_report_without_jax(photo_folder, monkeypatch):
+def test_the_papers_report_without_jax(photo_folder, monkeypatch, tmp_path):
     monkeypatch.setattr(networks, "find_spec", lambda package: None)
     result = study("paper", photos=photo_folder, train=40, test=20, draws=1, dpi=80)
     assert "Does position matter more?" in str(result)
     assert "mlp and cnn need JAX" in str(result)
-    page = result.files()["report.html"].decode()
-    text = re.sub(r"<[^>]*>|\s+", " ", page).split()
+    report = result.save(tmp_path) / "report.html"
+    page, text = report.read_text("utf-8"), shown_text(report)[0].split()
     assert text.count("published") == 11
     row = result.table.query("x_deg == 0 and decoder == 'least-squares' and selectivity == 1")
     start = text.index("published")

@@ -170,3 +170,11 @@ def test_a_trained_decoder_never_learns_the_picture_it_shows(decoder):
 def test_bad_arguments(options, message):
     with pytest.raises(InputError, match=message):
         see(SCENE, **options)
+
+
+def test_a_function_can_follow_the_progress_and_stop_the_work(camera):
+    told = []
+    see(camera, size_deg=1, progress=lambda *step: told.append(step))
+    assert [done for stage, done, total in told if total == 9] == list(range(10))
+    with pytest.raises(ZeroDivisionError):
+        see(camera, size_deg=1, progress=lambda stage, done, total: 1 / (3 - done))

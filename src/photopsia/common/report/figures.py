@@ -5,9 +5,6 @@ import warnings
 
 from matplotlib.figure import Figure
 
-# Okabe and Ito's colours, which stay distinct with colour blindness.
-PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
-
 
 def png(figure: Figure, dpi: int = 120) -> bytes:
     """A figure as a PNG file."""

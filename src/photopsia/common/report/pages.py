@@ -1,6 +1,7 @@
 """Self-contained HTML pages. All text is escaped, and pictures are embedded."""
 
 import base64
+from functools import cache
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
@@ -19,6 +20,13 @@ def data_url(picture: bytes | Grey) -> str:
 
 def render(package: str, template: str, **values: Any) -> bytes:
     """One of a package's templates, as a UTF-8 file."""
+    page = _environment(package).get_template(template).render(version=__version__, **values)
+    # A file's name need not be valid Unicode.
+    return page.encode(errors="replace")
+
+
+@cache
+def _environment(package: str) -> Environment:
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(name) for name in (package, __package__)]),
         autoescape=True,
@@ -31,6 +39,4 @@ def render(package: str, template: str, **values: Any) -> bytes:
         "number": wording.number,
         "figures": wording.figures,
     }
-    page = environment.get_template(template).render(version=__version__, **values)
-    # A file's name need not be valid Unicode.
-    return page.encode(errors="replace")
+    return environment

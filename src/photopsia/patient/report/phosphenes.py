@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from scipy.spatial import KDTree
 
 from photopsia.common.arrays import Floats
-from photopsia.common.report.figures import PALETTE, plain, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import plain, png
 from photopsia.patient.loop.scheduling import REACH_DEG
 from photopsia.patient.models.assessment import Assessed, Assessment, Comparison
 from photopsia.patient.trials import POSITION

@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from PIL import Image, ImageDraw
 
-from photopsia.common.report.figures import PALETTE, plain, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import plain, png
 from photopsia.patient.loop.drawing import Drawing
 from photopsia.patient.loop.scheduling import REACH_DEG
 from photopsia.patient.simulation import LABEL, is_simulated

@@ -9,7 +9,7 @@ import numpy as np
 
 from photopsia.common.errors import InputError, as_names
 from photopsia.common.files import folders
-from photopsia.common.parallel import workers_for
+from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
 from photopsia.common.tables.sheets import TableSource, digest
@@ -115,7 +115,7 @@ def fit(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: bool = True,
+    progress: bool | Listener = True,
 ) -> FitResult:
     """Fit and cross-validate phosphene models. Without `trials`, use a simulated volunteer.
 

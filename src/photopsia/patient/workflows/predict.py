@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from photopsia.common.errors import InputError
-from photopsia.common.parallel import workers_for
+from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import TableResult
 from photopsia.common.tables.exports import data_frame
 from photopsia.common.tables.sheets import TableSource
@@ -48,7 +48,7 @@ def predict(
     *,
     model: str | None = None,
     jobs: int | None = None,
-    progress: bool = True,
+    progress: bool | Listener = True,
 ) -> PredictResult:
     """Predict each stimulus's phosphene, with 90% intervals for a new report.
 

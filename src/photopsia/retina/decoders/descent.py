@@ -74,7 +74,7 @@ def train(
     held_out: np.ndarray,
     epochs: int,
     random: np.random.Generator,
-    advance: Callable[[], None],
+    advance: Callable[[], object],
 ) -> tuple[dict[str, Floats], tuple[float, ...]]:
     """The weights of the epoch that did best on the `held_out` rows, and each epoch's MSE there."""
     rows = np.flatnonzero(~held_out)

@@ -108,6 +108,16 @@ class Design:
         }
 
     @property
+    def changes(self) -> dict[str, Any]:
+        """The settings that make it from the default design: `Design().replace(**changes)`."""
+        return {
+            name: value
+            for name, value in self.settings.items()
+            if name not in self._filled
+            and (isinstance(SETTINGS[name].default, Open) or value != SETTINGS[name].default)
+        }
+
+    @property
     def healthy(self) -> "Design":
         """The same eye and window, with no array and nothing lost."""
         whole = {name: SETTINGS[name].default for name in (*LOSS_SETTINGS, "lost_cell_share")}

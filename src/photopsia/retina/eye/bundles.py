@@ -9,7 +9,7 @@ inferior; angles count from the nasal meridian through that side.
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.retina.eye.topography import BLIND_SPOT_CENTRE_DEG
+from photopsia.retina.eye.topography import BLIND_SPOT_CENTRE_DEG, as_right_eye
 
 START_DEG = 4.0
 END_DEG = 60.0
@@ -52,6 +52,14 @@ def path(bundle: Floats, radius: Floats, side: int) -> Floats:
     turn = side * np.radians(np.where(angle <= 180, angle, np.nan))
     x = BLIND_SPOT_CENTRE_DEG[0] + radius * np.cos(turn)
     return np.stack([x, _midline(x) - radius * np.sin(turn)], axis=-1)
+
+
+def axon_bundles_deg(eye: str = "right") -> list[Floats]:
+    """Some bundles' paths, each (places, 2) in the visual field, from the optic disc outward."""
+    names = np.r_[np.arange(5, 120, 5), 180 - np.geomspace(60, 0.2, 70)][:, None]
+    radii, mirror = np.arange(START_DEG, END_DEG, 0.2), (as_right_eye(1, eye), 1)
+    paths = (one for side in (1, -1) for one in path(names, radii, side))
+    return [one[~np.isnan(one[:, 0])] * mirror for one in paths]
 
 
 def crossings(centres: Floats, offsets_deg: Floats, side: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from photopsia.common.report.figures import PALETTE, escaped, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import escaped, png
 from photopsia.common.report.wording import number
 from photopsia.retina.design import Design
 from photopsia.retina.report import labels

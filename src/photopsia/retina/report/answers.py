@@ -28,9 +28,16 @@ def answers(findings: Findings) -> list[Answer]:
     if findings.preset == "electrodes":
         return [*Contest(findings, lead_decoder(findings)).answers(), *_cautions(findings)]
     swept = [sweep for sweep in findings.study.sweeps if sweep.varied]
+    if not swept and len(findings.designs) > 1:
+        swept = [Sweep(_telling_settings(findings), tuple(findings.designs))]
     # Sweeps may share a line, which is told once.
     found = {answer.text: answer for sweep in swept for answer in _effects(findings, sweep)}
     return [*found.values(), _quality(findings), *_decoders(findings), *_cautions(findings)]
+
+
+def _telling_settings(findings: Findings) -> tuple[str, ...]:
+    named = dict.fromkeys(key for sweep in findings.study.sweeps for key in sweep.keys)
+    return varied_settings(findings.designs, named)
 
 
 def lines_told_apart(sweep: Sweep) -> list[Sweep]:

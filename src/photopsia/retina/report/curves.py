@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from photopsia.common.report.figures import PALETTE, escaped, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import escaped, png
 from photopsia.retina.decoders.catalogue import NAMES
 from photopsia.retina.design import SETTINGS, Design
 from photopsia.retina.report import labels

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from photopsia.common.report.figures import PALETTE, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
 from photopsia.retina.design import Design
 from photopsia.retina.report import labels

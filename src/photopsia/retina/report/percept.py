@@ -5,7 +5,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from photopsia.common.arrays import Floats, Grey
-from photopsia.common.report.figures import PALETTE, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import png
 from photopsia.common.srgb import to_grey
 from photopsia.retina.design import Design
 from photopsia.retina.eye.mosaic import Mosaic

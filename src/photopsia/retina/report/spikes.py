@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Rectangle
 
 from photopsia.common.arrays import Floats, Grey
-from photopsia.common.report.figures import PALETTE, escaped, png
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import escaped, png
 from photopsia.common.srgb import to_grey
 from photopsia.retina.design import Design
 from photopsia.retina.eye import bundles, topography
@@ -118,9 +119,7 @@ def _draw_spikes(axes: Axes, cells: GanglionCells, spikes: Floats) -> None:
 
 def _draw_bundles(axes: Axes, eye: str) -> None:
     mirror = np.array([topography.as_right_eye(1, eye), 1])
-    names = np.r_[np.arange(5, 120, 5), 180 - np.geomspace(60, 0.2, 70)][:, None]
-    radii = np.arange(bundles.START_DEG, bundles.END_DEG, 0.2)
-    paths = [path * mirror for side in (1, -1) for path in bundles.path(names, radii, side)]
+    paths = bundles.axon_bundles_deg(eye)
     axes.add_collection(
         LineCollection(paths, colors="#B8A9C9", linewidths=0.6, zorder=0), autolim=False
     )

@@ -6,14 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from photopsia.common.errors import (
-    InputError,
-    as_list,
-    as_names,
-    one_of,
-    unknown,
-    whole_number,
-)
+from photopsia.common.errors import InputError, as_list, as_names, one_of, unknown, whole_number
 from photopsia.common.seeds import checked_seed
 from photopsia.retina.decoders import catalogue
 from photopsia.retina.decoders.examples import MIN_EXAMPLES

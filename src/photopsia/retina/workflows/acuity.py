@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from photopsia.common.errors import whole_number
 from photopsia.common.files import folders
-from photopsia.common.parallel import workers_for
+from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
 from photopsia.retina.design import Design
@@ -101,7 +101,7 @@ def acuity(
     photos: PhotoSource = None,
     seed: int = 0,
     jobs: int | None = None,
-    progress: bool = True,
+    progress: bool | Listener = True,
     **settings: Any,
 ) -> AcuityResult:
     """Measure the finest Landolt C and grating that an ideal observer reads in a design's percepts.

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from photopsia.common.files.pictures import PictureSource, load_picture
+from photopsia.common.parallel import Listener
 from photopsia.retina.design import Design
 from photopsia.retina.files import mosaics
 from photopsia.retina.files.photos import PhotoSource
@@ -25,7 +26,7 @@ def see(
     photos: PhotoSource = None,
     seed: int = 0,
     jobs: int | None = None,
-    progress: bool = True,
+    progress: bool | Listener = True,
     **settings: Any,
 ) -> SeeResult | VideoResult:
     """Simulate what a design lets a person see of a picture.

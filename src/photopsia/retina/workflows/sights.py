@@ -17,6 +17,7 @@ from photopsia.retina.eye.ganglion import KINDS, GanglionCells
 from photopsia.retina.eye.mosaic import Mosaic
 from photopsia.retina.files import networks
 from photopsia.retina.implant.prosthesis import Prosthesis
+from photopsia.retina.report import labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +53,11 @@ class SeeResult(FolderResult):
     percept: Grey = field(repr=False)
     silenced: np.ndarray = field(repr=False)
     network: Network | None = field(repr=False)
+
+    @property
+    def summary(self) -> str:
+        """Its design and its decoder, in words."""
+        return f"{labels.summary(self.design)}, read by {self.decoder}"
 
     def __str__(self) -> str:
         return f"{self.scale}\n{self._verdict}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from photopsia.common.errors import InputError, as_list
-from photopsia.common.parallel import workers_for
+from photopsia.common.parallel import Listener, workers_for
 from photopsia.retina.decoders import networks
 from photopsia.retina.decoders.catalogue import NETWORKS
 from photopsia.retina.design import Design, Value
@@ -40,7 +40,7 @@ def study(
     checkpoint: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: bool = True,
+    progress: bool | Listener = True,
     **settings: Value,
 ) -> StudyResult:
     """Compare designs on the same windows of many photos.
@@ -71,7 +71,7 @@ def plan_study(
     settings: dict[str, Value],
     given: Mapping[str, Any],
     jobs: int | None,
-    progress: bool = True,
+    progress: bool | Listener = True,
 ) -> StudyPlan:
     """The first half of `study`. `given` has a study file's keys; None leaves one as it is."""
     if source is None and design is None and given.get("sweep") is None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from photopsia.common.errors import InputError
 from photopsia.common.files import folders
-from photopsia.common.parallel import Workers, job_count, workers_for
+from photopsia.common.parallel import Listener, Workers, job_count, workers_for
 from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
 from photopsia.retina.decoders.catalogue import NAMES
@@ -213,7 +213,7 @@ class StudyPlan:
 
     @contextmanager
     def workers(
-        self, jobs: int | None, progress: bool = True, scheduler: str | None = None
+        self, jobs: int | None, progress: bool | Listener = True, scheduler: str | None = None
     ) -> Iterator[Workers]:
         """Where it runs, if it fits there."""
         with workers_for(jobs, progress, scheduler) as workers:

@@ -11,7 +11,7 @@ import numpy as np
 from photopsia.common.arrays import Grey
 from photopsia.common.files import folders
 from photopsia.common.files.pictures import read_picture
-from photopsia.common.parallel import workers_for
+from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult
 from photopsia.common.tables.exports import csv_bytes
 from photopsia.retina.files import videos
@@ -50,7 +50,7 @@ class VideoResult(FolderResult):
     framing: Framing = field(repr=False)
     scale: str
     jobs: int | None
-    progress: bool
+    progress: bool | Listener
 
     @property
     def shown_file(self) -> str:

@@ -12,7 +12,7 @@ from photopsia.common.arrays import Grey
 from photopsia.common.errors import InputError, one_of
 from photopsia.common.files import folders
 from photopsia.common.files.pictures import Picture, PictureSource, load_picture
-from photopsia.common.parallel import job_count, workers_for
+from photopsia.common.parallel import Listener, job_count, workers_for
 from photopsia.common.seeds import checked_seed
 from photopsia.common.srgb import to_light
 from photopsia.retina.decoders import catalogue
@@ -55,7 +55,7 @@ class Viewer:
         pictures: int = 2,
         seed: int = 0,
         jobs: int | None = None,
-        progress: bool = True,
+        progress: bool | Listener = True,
         **settings: Any,
     ) -> None:
         self.design = design = checked_design(design, settings)

@@ -1,0 +1,125 @@
+"""A shape drawn on the visual field, and the schedule that would show it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from nicegui import run, ui
+from PIL import Image, ImageDraw
+
+import photopsia
+from photopsia import EncodeResult
+from photopsia.explorer.field import Extent, Field
+from photopsia.explorer.following import Follower
+from photopsia.explorer.widgets import Steps, button, heading, markup, sentences
+
+Stroke = list[tuple[float, float]]
+
+_PEN_DEG, _KEY_STEP_DEG = 4.0, 2.0
+_PICTURE_PX = 256
+_SECONDS, _SCANS_DEG = [1, 2, 5, 10, 20, 30, 60], [0, 5, 10, 15, 20]
+
+
+class DrawingPad:
+    """It starts with the letter that was `drawn`, and uses that result's dictionary."""
+
+    def __init__(self, drawn: EncodeResult, extent: Extent) -> None:
+        self._drawn, self._strokes = drawn, list[Stroke]()
+        self._pen = (sum(extent[:2]) / 2, sum(extent[2:]) / 2)
+        heading("Draw a shape")
+        with ui.element().classes("beside"):
+            self._field = Field(
+                "Drawing pad. Arrow keys move the pen, and with Shift they draw.", extent
+            )
+            self._field.element.classes("dark")
+            self._field.draw("reach.svg", rows=drawn.phosphenes.itertuples())
+            self._field.listen(self._pointed, self._keyed)
+            with ui.element().classes("controls"):
+                self._letter = ui.input("Or type letters", value=drawn.record["settings"]["letter"])
+                self._letter.props("dense maxlength=8").on_value_change(self._typed)
+                self._time = Steps("Time", _SECONDS, 5, "{:g} s", self._changed)
+                self._scan = Steps("Head scan", _SCANS_DEG, 0, "±{:g}°", self._changed)
+                button("Clear", self._clear)
+                self._saving = button("Download schedule", self._download)
+        ui.label(
+            "Drag, or hold Shift with the arrow keys. Blue dots are the phosphenes at hand. "
+            "White is the predicted percept, which is tidier than what the person would report."
+        ).classes("quiet")
+        self._schedule = Follower("Schedule", self._show, lambda: self._show(None))
+        self._changed()
+
+    def _pointed(self, x_deg: float, y_deg: float, starts: bool) -> None:
+        if starts or not self._strokes:
+            self._strokes.append([])
+        self._pen = (x_deg, y_deg)
+        self._strokes[-1].append(self._pen)
+        self._letter.value = ""
+        self._changed()
+
+    def _keyed(self, across: int, up: int, drawing: bool) -> None:
+        x, y = self._pen
+        moved = self._field.within(x + across * _KEY_STEP_DEG, y + up * _KEY_STEP_DEG)
+        if drawing:
+            self._strokes.append([self._pen])
+            self._pointed(*moved, False)
+        else:
+            self._pen = moved
+            self._draw_ink()
+
+    def _typed(self) -> None:
+        if self._letter.value:
+            self._strokes = []
+        self._changed()
+
+    def _clear(self) -> None:
+        self._strokes, self._letter.value = [], ""
+        self._changed()
+
+    def _draw_ink(self) -> None:
+        self._field.draw("ink.svg", strokes=self._strokes, pen=self._pen, width=_PEN_DEG)
+
+    def _changed(self) -> None:
+        self._draw_ink()
+        encode: Callable[..., EncodeResult] = partial(
+            photopsia.encode,
+            self._drawn.dictionary,
+            time_ms=1000 * self._time.value,
+            scan_deg=self._scan.value,
+        )
+        if self._strokes:
+            picture, (x, y), size = _picture(self._strokes)
+            self._schedule.follow(
+                partial(encode, picture, ink="light", x_deg=x, y_deg=y, size_deg=size)
+            )
+        elif letter := self._letter.value:
+            self._schedule.follow(partial(encode, letter=letter))
+        else:
+            self._schedule.follow(lambda: None)
+
+    def _show(self, result: EncodeResult | None) -> None:
+        self._schedule.content.clear()
+        self._field.draw("percept.svg", result=result)
+        self._saving.enabled = bool(result)
+        if result:
+            self._drawn = result
+            sentences(result)
+            ui.html(markup("schedule.html", table=result.schedule), sanitize=False)
+
+    async def _download(self) -> None:
+        files = await run.io_bound(self._drawn.files)
+        ui.download.content(files["schedule.csv"], "schedule.csv")
+
+
+def _picture(strokes: list[Stroke]) -> tuple[Image.Image, list[float], float]:
+    """The square that just holds the ink, with its centre and its side in degrees."""
+    places = np.vstack(strokes)
+    centre = (places.min(axis=0) + places.max(axis=0)) / 2
+    side_deg = float(np.ptp(places, axis=0).max() + _PEN_DEG)
+    picture, scale = Image.new("L", (_PICTURE_PX,) * 2), _PICTURE_PX / side_deg
+    pen = ImageDraw.Draw(picture)
+    for stroke in strokes:
+        pixels = ((stroke - centre) * (scale, -scale) + _PICTURE_PX / 2).tolist()
+        pen.line(pixels, 255, round(_PEN_DEG * scale))
+        for pixel in pixels:
+            pen.circle(pixel, _PEN_DEG * scale / 2, 255)
+    return picture, centre.tolist(), side_deg

@@ -1,0 +1,93 @@
+"""Each contact's phosphenes, and the one that a chosen pulse train would evoke."""
+
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from nicegui import ui
+
+import photopsia
+from photopsia import PatientModel, PredictResult
+from photopsia.common.report.colours import PALETTE
+from photopsia.explorer.field import Extent, Field
+from photopsia.explorer.following import Follower
+from photopsia.explorer.widgets import Steps, heading, markup
+
+_MARGIN_DEG = 14
+_MAX_STEPS = 60
+_SLIDERS = {
+    "current_ua": ("Current", "{:g} µA"),
+    "duration_us": ("Phase", "{:g} µs"),
+    "pulses": ("Pulses", "{:g}"),
+    "frequency_hz": ("Frequency", "{:g} Hz"),
+}
+
+
+def field_of(phosphenes: pd.DataFrame) -> Extent:
+    """A square that holds them all."""
+    places = phosphenes[["predicted_x_deg", "predicted_y_deg"]].to_numpy()
+    x, y = np.rint((places.min(axis=0) + places.max(axis=0)) / 2).tolist()
+    half = float(np.ceil(np.ptp(places, axis=0).max() / 2)) + _MARGIN_DEG
+    return x - half, x + half, y - half, y + half
+
+
+class PhospheneMap:
+    """Its sliders run over the values in the patient's trials."""
+
+    def __init__(self, model: PatientModel, phosphenes: pd.DataFrame, extent: Extent) -> None:
+        self._model, self._phosphenes = model, phosphenes
+        self._group = model.group_names[0]
+        self._colours = dict(zip(model.tested, cycle(PALETTE)))
+        trials = pd.DataFrame(model.history.stimuli.values, columns=list(_SLIDERS))
+        trials["frequency_hz"] = trials.frequency_hz.where(trials.pulses > 1)
+        usual = phosphenes.iloc[len(phosphenes) // 2]
+
+        heading("Phosphenes")
+        with ui.element().classes("beside"):
+            self._field = Field("Each contact's predicted phosphenes", extent)
+            with ui.element().classes("controls"):
+                contacts = list(self._colours)
+                self._contact = ui.select(contacts, label="Contact", value=usual[self._group])
+                self._contact.props("dense").on_value_change(self._draw).on_value_change(
+                    self._changed
+                )
+                self._sliders = {
+                    column: Steps(name, _steps(trials[column]), usual[column], words, self._changed)
+                    for column, (name, words) in _SLIDERS.items()
+                    if trials[column].notna().any()
+                }
+                ui.html(markup("legend.html", colours=self._colours), sanitize=False)
+        ui.label(
+            "Dots are predicted places, in ellipses of one deviation of doubt. The cross is the "
+            "chosen train's, with 90% intervals for a new report."
+        ).classes("quiet")
+        self._prediction = Follower("Prediction", self._show)
+        with self._prediction.content:
+            self._words = ui.html(sanitize=False)
+        self._draw()
+        self._changed()
+
+    def _draw(self) -> None:
+        rows = self._phosphenes.assign(contact=self._phosphenes[self._group]).itertuples()
+        self._field.draw(
+            "phosphenes.svg", rows=rows, colours=self._colours, chosen=self._contact.value
+        )
+
+    def _changed(self) -> None:
+        train = {column: steps.value for column, steps in self._sliders.items()}
+        stimulus = pd.DataFrame([{self._group: self._contact.value, **train}])
+        self._field.draw("prediction.svg", row=None)
+        self._prediction.follow(
+            partial(photopsia.predict, self._model, stimulus, jobs=1, progress=False)
+        )
+
+    def _show(self, result: PredictResult) -> None:
+        row = result.table.iloc[0].to_dict()
+        self._field.draw("prediction.svg", row=row)
+        self._words.content = markup("prediction.html", row=row)
+
+
+def _steps(tested: pd.Series) -> list[float]:
+    values = np.unique(tested.dropna())
+    return np.unique(np.quantile(values, np.linspace(0, 1, _MAX_STEPS), method="nearest")).tolist()

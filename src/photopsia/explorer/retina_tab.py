@@ -1,0 +1,190 @@
+"""What a design lets a person see of a photo, and two designs side by side."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from nicegui import ui
+
+import photopsia
+from photopsia import Design, InputError, SeeResult, VideoResult
+from photopsia.common.arrays import Grey
+from photopsia.explorer.following import Follower
+from photopsia.explorer.retina_map import RetinaMap
+from photopsia.explorer.widgets import (
+    Steps,
+    Uploaded,
+    button,
+    drop_zone,
+    heading,
+    markup,
+    read_uploads,
+)
+
+_SIZES_DEG = [0.3, 0.5, 0.7, 1, 1.3, 1.7, 2, 2.5, 3, 3.4, 4, 5, 6, 8, 10, 15, 20]
+_SELECTIVITIES = [0.5, 0.6, 0.7, 0.75, *(np.arange(80, 101) / 100).tolist()]
+# The networks train for minutes on each design.
+_DECODERS = ["bayes", "learned", "ridge", "least-squares"]
+_NO_ARRAY = "none"
+
+
+@dataclass(frozen=True)
+class _Choice:
+    settings: dict[str, Any]
+    decoder: str
+
+
+class _Sight:
+    """A target, its percept and their scores."""
+
+    def __init__(self, name: str) -> None:
+        self._follower = Follower(name, self._show)
+        with self._follower.content:
+            self._view = ui.html(sanitize=False)
+
+    def follow(self, photo: Grey, choice: _Choice) -> None:
+        see = partial(photopsia.see, decoder=choice.decoder, progress=self._follower.progress)
+        self._follower.follow(partial(see, photo, **choice.settings))
+
+    def _show(self, result: SeeResult | VideoResult) -> None:
+        self._view.content = markup("sight.html", result=result)
+
+
+class RetinaTab:
+    """Made once for each page."""
+
+    def __init__(self) -> None:
+        self._built_in = {path.stem: path for path in photopsia.built_in_photos()}
+        self._photo = photopsia.read_picture(self._built_in["astronaut"])
+        self._pins: dict[str, _Choice] = {}
+        self._placing = False
+        with ui.element().classes("retina"):
+            with ui.element().classes("controls"):
+                self._photo_controls()
+                self._design_controls()
+            with ui.element():
+                heading("Where it lies")
+                self._map = RetinaMap(self._move)
+                ui.label(
+                    "Drag the implant, or use the arrow keys. The retina is drawn at the places "
+                    "that it sees: darker where cones are denser, with its axons and blind spot."
+                ).classes("quiet")
+                with ui.element().classes("row-of"):
+                    self._x, self._y = (
+                        ui.number(f"{axis} (°)", value=at, step=0.5, on_change=self._changed).props(
+                            "dense debounce=300"
+                        )
+                        for axis, at in zip("xy", Design().centre_deg, strict=True)
+                    )
+            with ui.element():
+                heading("What is seen, simulated")
+                self._sight = _Sight("Percept")
+        self._pin_controls()
+        self._changed()
+
+    def _photo_controls(self) -> None:
+        heading("Photo")
+        drop_zone("Drop or choose a photo", False, self._take_photo)
+        self._reading = Follower("Photo", self._use_photo)
+        self._sample = ui.select(list(self._built_in), label="Built-in photo", value="astronaut")
+        self._sample.props("dense").on_value_change(self._take_sample)
+
+    def _design_controls(self) -> None:
+        def menu(label: str, options: list[str], changed: Callable[[], None]) -> ui.select:
+            return ui.select(options, label=label, value=options[0], on_change=changed).props(
+                "dense"
+            )
+
+        heading("Design")
+        self._array = menu("Array", [_NO_ARRAY, *photopsia.DEVICES], self._changed)
+        self._size = Steps("Size", _SIZES_DEG, Design().implant.size_deg, "{:g}°", self._changed)
+        self._selectivity = Steps("Selectivity", _SELECTIVITIES, 1, "{:.0%}", self._changed)
+        self._brain = menu("Brain", ["fixed", "adapted"], self._changed)
+        self._decoder = menu("Decoder", _DECODERS, self._changed)
+        self._eye = menu("Eye", ["right", "left"], self._mirror)
+
+    def _pin_controls(self) -> None:
+        heading("Side by side")
+        self._pinned: dict[str, _Sight] = {}
+        with ui.element().classes("pins"):
+            for name in "AB":
+                with ui.element():
+                    button(f"Pin this design as {name}", partial(self._pin, name))
+                    self._pinned[name] = _Sight(f"Design {name}")
+            with ui.element().classes("controls"):
+                self._export = button("Export as a study file", self._download).set_enabled(False)
+                ui.label(
+                    "One photo proves little. To compare the pinned designs over many:"
+                ).classes("quiet")
+                ui.html("photopsia study pinned.toml --photos FOLDER", tag="code")
+
+    def _choice(self) -> _Choice:
+        """Controls that would have no effect are disabled, and left out."""
+        has_array, selectivity = self._array.value != _NO_ARRAY, self._selectivity.value
+        self._size.overrule("the array's" if has_array else None)
+        self._brain.enabled = has_array or selectivity < 1
+        settings = {
+            "eye": self._eye.value,
+            "x_deg": self._x.value or 0,
+            "y_deg": self._y.value or 0,
+        }
+        settings |= {"array": self._array.value} if has_array else {"size_deg": self._size.value}
+        settings |= {"selectivity": selectivity} if selectivity < 1 else {}
+        settings |= {"brain": self._brain.value} if self._brain.enabled else {}
+        return _Choice(settings, self._decoder.value)
+
+    def _changed(self) -> None:
+        if self._placing:
+            return
+        choice, size_deg = self._choice(), (0.0, 0.0)
+        with suppress(InputError):  # The percept's place says what is wrong.
+            size_deg = Design().replace(**choice.settings).window_deg
+        self._map.show(
+            self._eye.value, (choice.settings["x_deg"], choice.settings["y_deg"]), size_deg
+        )
+        self._sight.follow(self._photo, choice)
+
+    def _move(self, x_deg: float, y_deg: float) -> None:
+        self._placing = True
+        self._x.value, self._y.value = x_deg, y_deg
+        self._placing = False
+        self._changed()
+
+    def _mirror(self) -> None:
+        self._move(0 - (self._x.value or 0), self._y.value or 0)
+
+    def _take_photo(self, files: Uploaded) -> None:
+        self._sample.value = None
+        self._reading.follow(
+            partial(read_uploads, files, lambda paths: photopsia.read_picture(paths[0]))
+        )
+
+    def _take_sample(self) -> None:
+        if self._sample.value:
+            self._reading.follow(
+                partial(photopsia.read_picture, self._built_in[self._sample.value])
+            )
+
+    def _use_photo(self, photo: Grey) -> None:
+        self._photo = photo
+        self._changed()
+        for name, choice in self._pins.items():
+            self._pinned[name].follow(photo, choice)
+
+    def _pin(self, name: str) -> None:
+        self._pins[name] = choice = self._choice()
+        self._pinned[name].follow(self._photo, choice)
+        self._export.enable()
+
+    def _download(self) -> None:
+        pins = [self._pins[name] for name in sorted(self._pins)]
+        try:
+            designs = [Design().replace(**pin.settings) for pin in pins]
+        except InputError as error:
+            ui.notify(str(error))
+            return
+        text = photopsia.study_file(designs, [pin.decoder for pin in pins])
+        ui.download.content(text, "pinned.toml")

@@ -1,0 +1,86 @@
+"""The server. Each page keeps its own data in memory, and no request can name a file."""
+
+import asyncio
+import os
+import socket
+import webbrowser
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from importlib.resources import files
+from threading import Thread
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from nicegui import ui
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from photopsia import InputError
+from photopsia.common.report.colours import PALETTE
+from photopsia.explorer.patient_tab import PatientTab
+from photopsia.explorer.retina_tab import RetinaTab
+
+_LOOPBACK = "127.0.0.1"
+# NiceGUI's own scripts are inline, and Vue compiles its templates in the browser.
+_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
+# A page survives so long without its connection, as when a laptop sleeps.
+_RECONNECT_SECONDS = 1800
+
+
+def serve(port: int, browser: bool) -> None:
+    """Until Ctrl-C. Port 0 is any free one."""
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        raise InputError("The explorer cannot run inside a notebook. Run: photopsia explore")
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0)
+        raise InputError(f"Port {port} cannot be used: {why}. Choose another --port.") from None
+    with listener, suppress(KeyboardInterrupt):
+        server = uvicorn.Server(uvicorn.Config(_application(), log_level="warning", ws="wsproto"))
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
+        print(f"The explorer is at {address}\nStop it with Ctrl-C.", flush=True)
+        if browser:
+            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        server.run([listener])
+
+
+def _application() -> FastAPI:
+    application = FastAPI(openapi_url=None)
+    # Otherwise a website could point its own name at this address, and read the pages.
+    application.add_middleware(TrustedHostMiddleware, allowed_hosts=[_LOOPBACK, "localhost"])
+
+    @application.middleware("http")
+    async def nothing_from_outside(
+        request: Request, respond: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        response = await respond(request)
+        response.headers["Content-Security-Policy"] = _POLICY
+        return response
+
+    ui.page("/")(_page)
+    ui.run_with(
+        application,
+        title="photopsia",
+        language="en-US",
+        reconnect_timeout=_RECONNECT_SECONDS,
+        gzip_middleware_factory=None,
+        tailwind=False,
+        show_welcome_message=False,
+    )
+    return application
+
+
+def _page() -> None:
+    ui.colors(primary=PALETTE[0])
+    ui.add_css(files(__package__).joinpath("templates/explorer.css").read_text("utf-8"))
+    with ui.element("header"):
+        ui.html("photopsia", tag="h1")
+        with ui.tabs().props("dense no-caps") as tabs:
+            retina, patient = ui.tab("Retina"), ui.tab("Patient")
+        ui.label("A research tool, not a medical device.").classes("quiet")
+    with ui.tab_panels(tabs, value=retina, animated=False):
+        with ui.tab_panel(retina):
+            RetinaTab()
+        with ui.tab_panel(patient):
+            PatientTab()

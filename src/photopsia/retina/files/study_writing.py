@@ -1,0 +1,22 @@
+"""Designs as a study file."""
+
+from collections.abc import Iterable, Sequence
+
+import tomli_w
+
+from photopsia.common.errors import InputError, as_names
+from photopsia.retina.design import Design
+
+
+def study_file(designs: Iterable[Design], decoders: str | Sequence[str] = "bayes") -> str:
+    """The text of a TOML file with which `study` compares these designs."""
+    changes = [design.changes for design in dict.fromkeys(designs)]
+    if not changes:
+        raise InputError("A study needs at least one design.")
+    shared = dict(item for item in changes[0].items() if all(item in c.items() for c in changes))
+    sweeps = [{key: own[key] for key in own if key not in shared} for own in changes]
+    # Designs that differ in one setting make one sweep, which the report draws as a curve.
+    if len({tuple(sweep) for sweep in sweeps}) == 1 and len(sweeps[0]) == 1:
+        sweeps = [{key: [sweep[key] for sweep in sweeps] for key in sweeps[0]}]
+    names = list(dict.fromkeys(as_names(decoders)))
+    return tomli_w.dumps({"decoders": names, "design": shared, "sweep": sweeps})

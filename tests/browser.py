@@ -1,0 +1,77 @@
+"""Headless Chromium, and a real explorer on this machine's loopback."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+LAPTOP = {"width": 1280, "height": 720}
+PATIENCE_MS = 60_000
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@contextmanager
+def chromium():
+    path = next(filter(None, map(shutil.which, _NAMES)), None)
+    if path is None:
+        pytest.skip("needs Chromium or Chrome on the PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def opened(browser, address):
+    """A page that must raise no error, fit its width, and load nothing from outside."""
+    page, problems, asked = browser.new_page(viewport=LAPTOP), [], []
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda request: asked.append(request.url))
+    page.goto(address)
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") <= LAPTOP["width"]
+    assert page.evaluate("[...document.images].filter(i => !i.naturalWidth || !i.alt).length") == 0
+    page.close()
+    assert problems == []
+    assert [url for url in asked if not url.startswith((address, "data:", "blob:"))] == []
+
+
+def shown_text(*reports):
+    """What Chromium shows of some saved pages, which must pass the checks of `opened`."""
+    texts = []
+    with chromium() as browser:
+        for report in reports:
+            with opened(browser, report.as_uri()) as page:
+                texts.append(page.inner_text("body"))
+    return texts
+
+
+@contextmanager
+def explorer(folder):
+    """Its address and process. It must stop on Ctrl-C, having logged and written nothing."""
+    command = [sys.executable, "-m", "photopsia", "explore", "--no-browser"]
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.PIPE, stderr=log, text=True
+        ) as server,
+    ):
+        try:
+            yield server.stdout.readline().split()[-1], server
+            server.send_signal(signal.SIGINT)
+            server.wait(60)
+        finally:
+            server.kill()
+            log.seek(0)
+            assert not (logged := log.read()), logged
+    assert (server.returncode, list(folder.iterdir())) == (0, [])

@@ -1,0 +1,237 @@
+import base64
+import http.client
+import io
+import re
+import socket
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import photopsia
+from photopsia.cli import main
+from photopsia.patient.stimuli import STIMULUS
+from tests import browser
+from tests.patients import quick_fit
+
+ASTRONAUT = photopsia.built_in_photos()[0]
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with browser.explorer(tmp_path_factory.mktemp("explorer")) as running:
+        yield running
+
+
+@pytest.fixture
+def page(server):
+    with browser.chromium() as chromium, browser.opened(chromium, server[0]) as page:
+        yield page
+
+
+def region(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def shows(page, name, expected):
+    """The region comes to show this result's design, scores and very pixels."""
+    expect(region(page, name).locator(".design")).to_have_text(expected.summary)
+    expect(region(page, name)).to_contain_text(f"MSE {expected.scores['mse']:,.0f}, SSIM")
+    source = region(page, name).get_by_alt_text("Percept").get_attribute("src")
+    shown = Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2])))
+    assert np.abs(np.asarray(shown, int) - expected.percept).max() <= 1
+
+
+def tab_to(page, control):
+    for _ in range(40):
+        if control.evaluate("e => e.contains(document.activeElement)"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError("The Tab key never reaches it.")
+
+
+def press(page, control, *keys):
+    tab_to(page, control)
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def drag(page, field, *shares):
+    field.scroll_into_view_if_needed()
+    box = field.bounding_box()
+    first, *rest = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in shares)
+    page.mouse.move(*first)
+    page.mouse.down()
+    for place in rest:
+        page.mouse.move(*place, steps=4)
+    page.mouse.up()
+
+
+def downloaded(page, name, folder):
+    with page.expect_download() as download:
+        press(page, page.get_by_role("button", name=name), "Enter")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def upload(page, name, *paths):
+    with page.expect_file_chooser() as chooser:
+        press(page, page.get_by_role("button", name=name), "Enter")
+    chooser.value.set_files(paths)
+
+
+def test_it_listens_to_this_computer_alone(server, capsys):
+    address, process = server
+    port = int(address.rpartition(":")[2])
+    listening = [c.laddr for c in psutil.Process(process.pid).net_connections() if not c.raddr]
+    assert listening == [("127.0.0.1", port)]
+    for host, status in (("localhost", 200), ("another.example", 400)):
+        with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            connection.request("GET", "/", headers={"Host": host})
+            answer = connection.getresponse()
+            assert (answer.status, "'self'" in answer.getheader("Content-Security-Policy")) == (
+                status,
+                True,
+            )
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["explore", "--no-browser", "--port", str(taken.getsockname()[1])]) == 2
+    assert "Choose another --port" in capsys.readouterr().err
+
+
+def test_the_percept_follows_a_drag_and_a_dropped_photo(page, tmp_path):
+    shows(page, "Percept", photopsia.see(ASTRONAUT))
+    retina = page.get_by_role("application")
+    drag(page, retina, (1 / 3, 0.5), (45.5 / 60, 21.5 / 40))
+    expect(region(page, "Percept").get_by_role("alert")).to_contain_text("blind spot")
+    expect(page.get_by_alt_text("Percept")).to_be_hidden()
+    drag(page, retina, (0.7, 0.5), (0.25, 0.25))
+    shows(page, "Percept", photopsia.see(ASTRONAUT, x_deg=-15, y_deg=10))
+
+    def drop(name, content):
+        files = page.evaluate_handle(
+            """([name, bytes]) => {
+              const files = new DataTransfer();
+              files.items.add(new File([new Uint8Array(bytes)], name));
+              return files;
+            }""",
+            [name, list(content)],
+        )
+        page.locator(".q-uploader").dispatch_event("dragover", {"dataTransfer": files})
+        page.locator(".q-uploader__dnd").dispatch_event("drop", {"dataTransfer": files})
+
+    drop(f"{MARKUP}.png", b"no picture")
+    expect(region(page, "Photo")).to_have_text(
+        f"{MARKUP}.png: it is not a picture in a supported format. Save it as PNG or JPEG."
+    )
+    photo = photopsia.read_picture(ASTRONAUT)[::8, ::6].T
+    Image.fromarray(photo).save(tmp_path / "a.png")
+    drop("a.png", (tmp_path / "a.png").read_bytes())
+    shows(page, "Percept", photopsia.see(photo, x_deg=-15, y_deg=10))
+
+
+def test_two_designs_are_pinned_and_exported_by_keyboard_alone(page, tmp_path):
+    def choose(name, option):
+        press(page, page.get_by_role("combobox", name=name), "Enter")
+        expect(page.get_by_role("listbox")).to_be_visible()
+        page.keyboard.type(option[:2])
+        expect(page.get_by_role("option", name=option)).to_have_class(re.compile("focused"))
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("listbox")).to_be_hidden()
+
+    press(page, page.get_by_role("slider", name="Size"), "ArrowLeft", "ArrowLeft")
+    press(page, page.get_by_role("application"), "ArrowUp", "Shift+ArrowLeft")
+    first = photopsia.see(ASTRONAUT, size_deg=1, x_deg=-12.5, y_deg=0.5)
+    shows(page, "Percept", first)
+    press(page, page.get_by_role("button", name="Pin this design as A"), "Enter")
+    press(page, page.get_by_role("slider", name="Selectivity"), "ArrowLeft")
+    expect(region(page, "Percept")).to_contain_text("selectivity 0.99")
+    choose("Brain", "adapted")
+    choose("Decoder", "learned")
+    choose("Eye", "left")
+    press(page, page.get_by_role("button", name="Pin this design as B"), "Space")
+    changes = {"selectivity": 0.99, "brain": "adapted", "eye": "left", "x_deg": 12.5}
+    second = photopsia.see(ASTRONAUT, first.design, decoder="learned", **changes)
+    shows(page, "Design A", first)
+    shows(page, "Design B", second)
+
+    result = photopsia.study(downloaded(page, "Export", tmp_path), train=20, test=10)
+    assert list(result.findings.designs) == [first.design, second.design]
+    assert {"bayes", "learned"} < set(result.table.decoder)
+    assert "Error" in str(result).splitlines()[0]
+
+    upload(page, "Drop or choose a photo", coins := photopsia.built_in_photos()[5])
+    shows(page, "Design A", photopsia.see(coins, first.design))
+    # An adapted brain behind this array takes long, and the next change must not wait for it.
+    choose("Array", "stanford-512")
+    expect(page.get_by_text("Size: the array's")).to_be_visible()
+    expect(region(page, "Percept")).to_contain_text(re.compile(r"Simulating: \d+ of"))
+    choose("Array", "none")
+    expect(region(page, "Percept")).to_have_attribute("aria-busy", "false")
+    shows(page, "Percept", photopsia.see(coins, second.design, decoder="learned"))
+
+
+def test_from_a_patients_trials_to_a_schedule_and_the_next_trials(page, tmp_path):
+    trials = photopsia.volunteer(trials=30).table
+    trials["contact"] = trials.contact.replace("90", MARKUP)
+    trials[:60].to_csv(tmp_path / "a.csv", sep=";", decimal=",", index=False)
+    trials[60:].assign(x_deg=trials.x_deg.mask(trials.index == 70)).to_excel(
+        tmp_path / "b.xlsx", index=False
+    )
+    trials.drop(columns="pulses").to_csv(tmp_path / "bad.csv", index=False)
+    fitted = quick_fit([tmp_path / "a.csv", tmp_path / "b.xlsx"], targets=None)
+    known = photopsia.encode(fitted, letter="T")
+
+    press(page, page.get_by_role("tab", name="Retina"), "ArrowRight", "Enter")
+    upload(page, "tables of trials", tmp_path / "bad.csv")
+    expect(region(page, "Patient")).to_contain_text(re.compile("^bad.csv has no column pulses"))
+    upload(page, "tables of trials", tmp_path / "a.csv", tmp_path / "b.xlsx")
+    expect(page.get_by_role("list", name="Contacts")).to_contain_text(MARKUP)
+    expect(page.locator(".answer")).to_contain_text("line 12 of b.xlsx")
+    expect(page.locator(".phosphenes-svg ellipse")).to_have_count(len(known.phosphenes))
+
+    for name in ("Current", "Phase", "Pulses", "Frequency"):
+        press(page, page.get_by_role("slider", name=name), "End")
+    contact = page.get_by_role("combobox", name="Contact").input_value()
+    strongest = trials[list(STIMULUS)].max().to_frame().T.assign(contact=contact)
+    row = photopsia.predict(fitted, strongest).table.iloc[0]
+    expect(region(page, "Prediction")).to_contain_text(f"x = {row.x_deg:.1f}°".replace("-", "−"))
+    expect(region(page, "Prediction")).to_contain_text("outside what its contact was tested with")
+
+    def fired():
+        expect(region(page, "Schedule")).to_have_attribute("aria-busy", "false")
+        schedule = pd.read_csv(downloaded(page, "Download schedule", tmp_path))
+        assert region(page, "Trains").locator("tbody tr").count() == len(schedule) > 0
+        return schedule[["predicted_x_deg", "predicted_y_deg"]].mean()
+
+    assert fired().tolist() == pytest.approx(
+        known.schedule.filter(like="predicted").mean().tolist()
+    )
+    pad = page.get_by_role("application")
+    drag(page, pad, (0.4, 0.4), (0.4, 0.3))
+    expect(region(page, "Schedule")).to_contain_text("light parts")
+    upper_left = fired()
+    page.get_by_role("button", name="Clear").click()
+    expect(page.get_by_role("button", name="Download schedule")).to_be_disabled()
+    press(page, pad, *["ArrowRight"] * 6, *["ArrowDown"] * 12, *["Shift+ArrowDown"] * 3)
+    expect(region(page, "Schedule")).to_contain_text("drawn 10° across")
+    assert np.sign(fired() - upper_left).tolist() == [1, -1]
+
+    suggested = downloaded(page, "suggested trials", tmp_path).read_bytes()
+    assert suggested == photopsia.suggest(fitted, 40).csv()
+
+
+def test_a_saved_model_or_a_simulated_volunteer_will_do(page, tmp_path):
+    page.get_by_role("tab", name="Patient").click()
+    quick_fit(photopsia.volunteer(trials=20)).save(tmp_path)
+    upload(page, "tables of trials", tmp_path / "model.json", tmp_path / "model.npz")
+    expect(region(page, "Schedule")).to_contain_text("'T' is drawn")
+    page.get_by_role("button", name="Try a simulated volunteer").click()
+    expect(page.locator(".answer")).to_contain_text("600 seen and unseen trials")
+    page.get_by_label("Or type letters").fill("\N{CJK UNIFIED IDEOGRAPH-4E00}")
+    expect(region(page, "Schedule")).to_contain_text("The font has no")
+    expect(page.locator(".percept-svg image")).to_have_count(0)
