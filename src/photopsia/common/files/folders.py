@@ -12,11 +12,12 @@ from typing import Any, BinaryIO
 from photopsia import __version__
 from photopsia.common.build import code_digest
 from photopsia.common.errors import InputError
-from photopsia.common.files.text import user_path
+from photopsia.common.files.text import read_bytes, user_path
 
 RECORD = "run.json"
 DESIGNS, ASIDE = "designs", ".writing-"
 FORMAT_VERSION = 1
+MAX_JSON_MB = 100
 _MIN_FREE_BYTES = 4 * 2**20
 
 Content = bytes | Callable[[BinaryIO], object]
@@ -42,11 +43,19 @@ def json_bytes(value: object) -> bytes:
     return (json.dumps(value, indent=2) + "\n").encode()
 
 
+def read_json(path: Path) -> Any:
+    """Damage of any kind is a `ValueError`."""
+    try:
+        return json.loads(read_bytes(path, MAX_JSON_MB))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
 def earlier_record(folder: Path) -> dict[str, Any] | None:
     """The record of the results in a folder, if it holds any of photopsia's."""
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-    except (OSError, ValueError):
+        record = read_json(folder / RECORD)
+    except ValueError:
         return None
     names = record.get("files") if isinstance(record, dict) and "photopsia" in record else None
     return record if isinstance(names, list) and all(isinstance(n, str) for n in names) else None
@@ -60,7 +69,7 @@ def holds_run(path: str | os.PathLike[str], record: Mapping[str, Any]) -> bool:
         earlier is not None
         and not earlier.get("failed")
         and all(earlier.get(key) == value for key, value in json.loads(json_bytes(record)).items())
-        and all((folder / name).is_file() for name in earlier["files"])
+        and all(os.path.isfile(folder / name) for name in earlier["files"])
     )
 
 

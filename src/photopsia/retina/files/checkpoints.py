@@ -5,7 +5,6 @@ import io
 import json
 import os
 import shutil
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from photopsia.common.files import folders
+from photopsia.common.files.archives import read_arrays
 from photopsia.common.files.text import user_path
 from photopsia.retina.eye.mosaic import Mosaic
 from photopsia.retina.studies.intervals import Estimate
@@ -34,9 +34,8 @@ class Checkpoint:
     def load(self, cause: Mapping[str, Any], mosaic: Mosaic) -> DesignOutcome | None:
         """The stored outcome, unless there is none or it is damaged."""
         try:
-            with np.load(io.BytesIO((self.folder / _name(cause)).read_bytes())) as arrays:
-                return _outcome(dict(arrays), mosaic)
-        except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+            return _outcome(read_arrays(self.folder / _name(cause)), mosaic)
+        except (ValueError, LookupError, TypeError):
             return None
 
     def store(self, cause: Mapping[str, Any], outcome: DesignOutcome) -> None:
@@ -101,10 +100,10 @@ def continues(path: str | os.PathLike[str], record: Mapping[str, Any]) -> bool:
     """Whether a study holds all of the one in a folder, so that replacing it loses nothing."""
     folder, record = user_path(path), json.loads(folders.json_bytes(record))
     earlier = folders.earlier_record(folder)
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        note = json.loads((folder / folders.DESIGNS / _SAVING).read_bytes())
+    with suppress(ValueError, LookupError, TypeError):
+        note = folders.read_json(folder / folders.DESIGNS / _SAVING)
         earlier = note["record"] if note["replaces"] == earlier else earlier
-    with suppress(LookupError, TypeError):
+    with suppress(LookupError, TypeError, AttributeError):
         return earlier is not None and _holds(record, earlier)
     return False
 

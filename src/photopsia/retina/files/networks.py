@@ -3,19 +3,18 @@
 import hashlib
 import io
 import os
-import zipfile
 from pathlib import Path
 
 import numpy as np
 
 from photopsia.common.errors import InputError
 from photopsia.common.files import folders
-from photopsia.common.files.text import read_bytes, user_path
+from photopsia.common.files.archives import read_arrays
+from photopsia.common.files.text import user_path
 from photopsia.retina.decoders.networks import BY_NAME, Network
 from photopsia.retina.eye.encoder import Encoder
 
 NETWORK_FORMAT = 1
-_LIMIT_MB = 2000
 _WEIGHT = "weight:"
 
 
@@ -46,33 +45,39 @@ def load_network(path: str | os.PathLike[str], eye: Encoder, behind: str = "") -
     """The network in a file, which must have been trained for this very eye and array."""
     file = user_path(path)
     try:
-        with zipfile.ZipFile(content := io.BytesIO(read_bytes(file, _LIMIT_MB))) as packed:
-            if sum(part.file_size for part in packed.infolist()) > _LIMIT_MB * 2**20:
-                raise ValueError("it is too large")
-        content.seek(0)
-        with np.load(content, allow_pickle=False) as arrays:
-            if arrays["format"] > NETWORK_FORMAT:
-                raise InputError(f"{file} is from a newer photopsia. Upgrade to read it.")
-            trained_for, ours = arrays["eye"], _signature(eye)
-            if trained_for.shape != ours.shape or not np.allclose(trained_for, ours, rtol=1e-5):
-                raise InputError(
-                    f"The network in {file} was trained for another eye. Give the settings, the "
-                    "seed and any mosaic that it was trained with."
-                )
-            if str(arrays["behind"]) != behind:
-                raise InputError(
-                    f"The network in {file} was trained behind another array, or none. Give the "
-                    "array's settings and the brain that it was trained with."
-                )
-            network = BY_NAME[str(arrays["name"])](eye)
-            network.history_ = tuple(arrays["history"].tolist())
-            stored = (name for name in arrays if name.startswith(_WEIGHT))
-            network.weights_ = {name.removeprefix(_WEIGHT): arrays[name] for name in stored}
+        arrays = read_arrays(file)
+        if arrays["format"] > NETWORK_FORMAT:
+            raise InputError(f"{file} is from a newer photopsia. Upgrade to read it.")
+        trained_for, ours = arrays["eye"], _signature(eye)
+        if trained_for.shape != ours.shape or not np.allclose(trained_for, ours, rtol=1e-5):
+            raise InputError(
+                f"The network in {file} was trained for another eye. Give the settings, the "
+                "seed and any mosaic that it was trained with."
+            )
+        if str(arrays["behind"]) != behind:
+            raise InputError(
+                f"The network in {file} was trained behind another array, or none. Give the "
+                "array's settings and the brain that it was trained with."
+            )
+        network = BY_NAME[str(arrays["name"])](eye)
+        network.history_ = tuple(arrays["history"].tolist())
+        stored = (name for name in arrays if name.startswith(_WEIGHT))
+        network.weights_ = {name.removeprefix(_WEIGHT): arrays[name] for name in stored}
+        _try_out(network)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, zipfile.BadZipFile) as error:
+    except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{file} is damaged, or is not a network ({error}).") from None
     return network
+
+
+def _try_out(network: Network) -> None:
+    """Weights that are missing, misshapen or NaN show as soon as it predicts."""
+    try:
+        with np.errstate(invalid="raise"):
+            network.predict(network.eye.dark + network.eye.gain / 2)
+    except Exception:  # Flax has error classes of its own.
+        raise ValueError("its weights do not work") from None
 
 
 def fingerprint(network: Network) -> str:
