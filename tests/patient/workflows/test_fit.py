@@ -141,6 +141,7 @@ def test_a_saved_model_predicts_the_same(fitted, folder, fresh):
         ({"arrays_sha256": "0"}, "does not match"),
         ({"predictors": []}, "damaged"),
         ({"encoding": 3}, "damaged"),
+        ({"group_names": []}, "wrong group_names"),
     ],
 )
 def test_a_model_that_cannot_be_read_says_why(folder, tmp_path, change, message):
@@ -150,6 +151,14 @@ def test_a_model_that_cannot_be_read_says_why(folder, tmp_path, change, message)
     )
     with pytest.raises(InputError, match=message):
         load_model(tmp_path)
+
+
+def test_a_model_survives_windows_line_ends_and_a_byte_order_mark(folder, tmp_path):
+    (tmp_path / "model.npz").symlink_to(folder / "model.npz")
+    (tmp_path / "model.json").write_text(
+        (folder / "model.json").read_text(), "utf-8-sig", newline="\r\n"
+    )
+    assert load_model(tmp_path).encoding == load_model(folder).encoding
 
 
 def test_stimuli_outside_the_tested_range_are_marked(fitted, trials):

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import os
 from dataclasses import asdict
 from typing import Any
@@ -10,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from photopsia.common.errors import InputError
-from photopsia.common.files.folders import json_bytes
-from photopsia.common.files.text import read_bytes, user_path
+from photopsia.common.files.archives import read_arrays
+from photopsia.common.files.folders import json_bytes, read_json
+from photopsia.common.files.text import reading, user_path
+from photopsia.patient.files.soundness import check_sound
 from photopsia.patient.models.catalogue import Encoding
 from photopsia.patient.models.history import History
 from photopsia.patient.models.patient_model import PatientModel, Predictor, family_for
@@ -79,26 +80,28 @@ def load_model(folder: str | os.PathLike[str]) -> PatientModel:
     path = path.parent if path.name in (DESCRIPTION, ARRAYS) else path
     if not os.path.isfile(path / DESCRIPTION):
         raise InputError(f"{path} holds no {DESCRIPTION}. Give the folder that fit wrote.")
-    text, packed = read_bytes(path / DESCRIPTION, 100), read_bytes(path / ARRAYS, 2000)
     try:
-        description = json.loads(text)
+        description = read_json(path / DESCRIPTION)
         if description["format"] > MODEL_FORMAT:
             raise InputError(f"The model in {path} is from a newer photopsia. Upgrade to read it.")
-        if hashlib.sha256(packed).hexdigest() != description["arrays_sha256"]:
-            raise ValueError(f"{ARRAYS} does not match {DESCRIPTION}")
-        with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
-            model = _model(description, arrays)
-        # Whatever else is wrong with it shows as soon as it predicts.
-        stimuli = model.history.stimuli
-        model.predict(stimuli[np.unique(stimuli.groups, return_index=True)[1]])
+        with reading(path / ARRAYS) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest != description["arrays_sha256"]:
+            raise InputError(
+                f"In {path}, {ARRAYS} does not match {DESCRIPTION}. Copy both again, with "
+                f"{ARRAYS} as a binary file, or fit again."
+            )
+        with np.errstate(all="ignore"):
+            model = _model(description, read_arrays(path / ARRAYS))
+            check_sound(model)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
         raise InputError(f"The model in {path} is damaged ({error}). Fit it again.") from None
     return model
 
 
-def _model(description: dict[str, Any], arrays: Any) -> PatientModel:
+def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> PatientModel:
     def state(names: dict[str, str]) -> dict[str, Any]:
         return {name: arrays[stored] for name, stored in names.items()}
 
