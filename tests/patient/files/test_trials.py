@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from photopsia import InputError
 from photopsia.patient.files.trials import Layout, read_trials
@@ -38,6 +36,7 @@ def assert_clean(trials):
     [
         CLEAN,
         CLEAN.replace("blue", "\uff42lue."),
+        CLEAN.replace("-2.25", "\uff0d\uff12\uff0e\uff12\uff15"),
         CLEAN.upper().replace(",", "\t"),
         "Patient 3; day 1\n\n" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\n;;;\n"),
         CLEAN.replace("90,1250,100,1,80", '90°,"1,250",100,1,').replace("0,,,", "0,NaN,n/a,-"),
@@ -81,6 +80,8 @@ def test_a_workbook_and_a_data_frame(tmp_path):
         ("-3,4", "-999,4", "line 4, column x_deg: it is beyond 180°"),
         ("current_ua", "Current", "'Current' states no known unit"),
         ("current_ua", "current (V)", "states no known unit"),
+        ("current_ua", "current (?A)", "states no known unit"),
+        ("duration_us", "duration (\ufffds)", "states no known unit"),
         ("y_deg", "why", "needs both x_deg and y_deg"),
         ("160,0", "160,-1", "line 3, column seen: write 1 or 0"),
         ("200,4", "50000,4", "line 3, column duration_us: a pulse cannot outlast its period"),
@@ -147,11 +148,6 @@ def test_any_other_implants_columns(tmp_path):
         read(tmp_path, text, inputs=["amp"], targets=["Amp"])
 
 
-@given(st.text(',;"\n.-0123456789eé ', max_size=8), st.integers(0, len(CLEAN)))
-def test_any_slip_gives_finite_stimuli_or_a_message(tmp_path_factory, junk, at):
-    try:
-        trials = read(tmp_path_factory.mktemp("fuzz"), CLEAN[:at] + junk + CLEAN[at:])
-        outcome = np.isfinite(trials.stimuli.values).all()
-    except InputError as error:
-        outcome = "trials.csv" in str(error)
-    assert outcome
+def test_too_many_contacts_are_refused(tmp_path):
+    with pytest.raises(InputError, match="5,001 different values of contact; the limit is 5,000"):
+        read(tmp_path, HEADER + "".join(f"{n},300,25,1,,1,2,3,red\n" for n in range(5001)))

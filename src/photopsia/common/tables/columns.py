@@ -8,11 +8,14 @@ from functools import cached_property
 
 DEGREES = {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "dva": 1.0, "arcmin": 1 / 60}
 MICROMETRES = {"um": 1.0, "micron": 1.0, "microns": 1.0, "mm": 1000.0}
+_LOST_MICRO = re.compile(r"[?\ufffd](?=(?:a|s|sec)\b)")
 
 
 def words(heading: object) -> str:
     """A heading without its case and punctuation: "Aperture (µm)" is "aperture_um"."""
     text = unicodedata.normalize("NFKC", str(heading)).casefold()
+    # A µ that was lost in saving must not leave amperes or seconds behind.
+    text = _LOST_MICRO.sub("x", text)
     return "_".join(re.findall(r"[^\W_]+", text.replace("μ", "u").replace("°", " deg")))
 
 

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable
 
-_SPELLINGS = str.maketrans({"−": "-", "–": "-"})
+# Typeset minus signs, and the full-width signs of East Asian keyboards, whose digits \d matches.
+_SPELLINGS = str.maketrans("−–\uff0d\uff0b\uff0e\uff0c", "---+.,")
+is_plain = re.compile(r"-?(?:\d{1,20}(?:\.(?:\d\d?|\d{4,}))?|0\.\d{3})").fullmatch
+"""Whether a cell means what `float` makes of it in any country, as most of a large table do."""
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
 _PATTERNS = {
     mark: re.compile(
@@ -27,9 +30,9 @@ def readings(text: str) -> dict[str, float]:
 def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     """The mark that a table's own numbers settle on, or a point if nothing hints at a comma."""
     proven, seen = set(), set()
-    for cell in set(cells):
+    for cell in cells:
         if marks := {".", ","}.intersection(cell):
-            found = readings(cell)
+            found = {".": 0.0} if is_plain(cell) else readings(cell)
             seen |= marks if found else set()
             if len(found) == 1:
                 proven |= set(found)

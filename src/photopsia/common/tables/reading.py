@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, compress, islice, pairwise, zip_longest
 
 import numpy as np
@@ -13,11 +13,13 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column
-from photopsia.common.tables.numbers import decimal_mark, readings
+from photopsia.common.tables.numbers import decimal_mark, is_plain, readings
 from photopsia.common.tables.sheets import Cell, Row, TableSource, layouts
 
 _HEADER_WITHIN_ROWS = 50
 _MAX_SIZE = 1e30
+MAX_COLUMNS = 1000
+MAX_NAME_LENGTH = 500
 _MISSING = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "-", "–", "—", "?"))
 
 
@@ -42,7 +44,12 @@ class Table:
 
     def texts(self, column: Column) -> list[str]:
         """A column's cells, as written."""
-        return [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in self._cells(column)]
+        texts = [f"{c:.15g}" if isinstance(c, float) else c for c in self._cells(column)]
+        # An array of names is as wide as the longest of them.
+        if len(longest := max(texts, key=len, default="")) > MAX_NAME_LENGTH:
+            problem = f"it has {len(longest):,} characters; the limit is {MAX_NAME_LENGTH}"
+            raise self.error(texts.index(longest), column, problem)
+        return texts
 
     def holds_words(self, column: Column) -> bool:
         """Whether none of a column's cells is, or starts with, a number."""
@@ -55,15 +62,16 @@ class Table:
     def numbers(self, column: Column, missing_ok: bool = False) -> Floats:
         """A column in the product's unit. A cell that is no number is refused, or may be NaN."""
         cells = self._cells(column)
-        values = {
-            cell: math.nan if missing_ok and is_missing(cell) else self._number(cell)
-            for cell in dict.fromkeys(cells)
-        }
-        for cell, problem in values.items():
-            if isinstance(problem, str):
-                raise self.error(cells.index(cell), column, problem)
-        factor = column.factor(self.heading(column)) or 1.0
-        return factor * np.array([values[cell] for cell in cells], dtype=float)
+
+        @cache
+        def number(cell: Cell) -> float:
+            value = math.nan if missing_ok and is_missing(cell) else self._number(cell)
+            if isinstance(value, str):
+                raise self.error(cells.index(cell), column, value)
+            return value
+
+        values = (float(c) if isinstance(c, str) and is_plain(c) else number(c) for c in cells)
+        return (column.factor(self.heading(column)) or 1.0) * np.fromiter(values, float)
 
     def echo(self) -> Iterator[tuple[str, list[Cell]]]:
         """Each column as it was given, except that numbers with a decimal comma lose it."""
@@ -152,9 +160,14 @@ def read_table(source: TableSource, columns: Sequence[Column]) -> Table:
     for sheet in layouts(source):
         filled = (row for row in sheet.rows if row[1].count("") < len(row[1]))
         top = list(islice(filled, _HEADER_WITHIN_ROWS))
+        if any(len(cells) - cells.count("") > MAX_COLUMNS for _, cells in top):
+            raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
         for header, height in _possible_headers(top):
-            missing = [column for column in required if not any(map(column.factor, header))]
+            names = {cell for cell in header if isinstance(cell, str)}
+            missing = [column for column in required if not any(map(column.factor, names))]
             if not missing:
+                if height < len(top) and _holds_units(top[height][1], header, required):
+                    header, height = _with_units(header, top[height][1]), height + 1
                 body = _body(name, header, chain(top[height:], filled), sheet.separator)
                 tables[sheet.name] = Table(
                     name, header, body, sheet.separator, "line" if is_file else "row"
@@ -182,8 +195,19 @@ def _possible_headers(top: list[Row]) -> Iterator[tuple[list[Cell], int]]:
     for at, (_, cells) in enumerate(top):
         yield cells, at + 1
     for at, ((_, names), (_, units)) in enumerate(pairwise(top)):
-        pairs = zip_longest(names, units, fillvalue="")
-        yield [name if is_missing(unit) else f"{name} ({unit})" for name, unit in pairs], at + 2
+        yield _with_units(names, units), at + 2
+
+
+def _with_units(names: list[Cell], units: list[Cell]) -> list[Cell]:
+    pairs = zip_longest(names, units, fillvalue="")
+    return [name if is_missing(unit) else f"{name} ({unit})" for name, unit in pairs]
+
+
+def _holds_units(row: list[Cell], header: list[Cell], required: list[Column]) -> bool:
+    """Whether the row under a header that could stand alone gives the units of its columns."""
+    changed = set(_with_units(header, row)) - set(header)
+    measured = [column for column in required if column.units]
+    return bool(measured) and all(any(map(column.factor, changed)) for column in measured)
 
 
 def _check_units(source: str, header: Iterable[Cell], columns: Iterable[Column]) -> None:

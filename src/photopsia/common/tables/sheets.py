@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CellError
 
 from photopsia.common.errors import InputError
 from photopsia.common.files.text import decode, read_bytes, user_path
+from photopsia.common.tables import workbooks
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,8 +23,8 @@ Cell = str | float
 Row = tuple[int, list[Cell]]
 
 MAX_TABLE_MB = 100
+MAX_LINES = 3_000_000
 _SEPARATORS = ",;\t|"
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,12 @@ def layouts(source: TableSource) -> Iterator[Sheet]:
         return
     path = user_path(source)
     content = read_bytes(path, MAX_TABLE_MB)
-    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
-        yield from _sheets(content, path)
+    if workbooks.is_workbook(content):
+        for name, rows in workbooks.sheets(content, path):
+            yield Sheet(_typed_rows(rows, first=1), name=name)
         return
     text = decode(content, path)
+    _check_size(text, path)
     for separator in _SEPARATORS:
         yield Sheet(_text_rows(text, separator, path), separator)
 
@@ -63,19 +66,22 @@ def digest(source: TableSource) -> str:
     return hashlib.sha256(source.to_csv(index=False).encode(errors="replace")).hexdigest()
 
 
-def _sheets(content: bytes, path: Path) -> Iterator[Sheet]:
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            yield Sheet(_typed_rows(sheet.to_python(skip_empty_area=False), first=1), name=name)
-    except CalamineError as error:
-        raise InputError(f"{path} is not a readable workbook ({error}).") from None
+def _check_size(text: str, path: Path) -> None:
+    """Short cells take many times their size in memory."""
+    lines = max(map(text.count, "\r\n"))
+    cells = lines + max(map(text.count, _SEPARATORS))
+    for count, limit, what in ((lines, MAX_LINES, "lines"), (cells, workbooks.MAX_CELLS, "cells")):
+        if count > limit:
+            raise InputError(f"{path} has {count:,} {what}; the limit is {limit:,}.")
 
 
 def _typed_rows(rows: Iterable[Sequence[Any]], first: int) -> Iterator[Row]:
     for line, cells in enumerate(rows, start=first):
-        yield line, [float(c) if isinstance(c, int | float) else str(c).strip() for c in cells]
+        yield line, [float(c) if isinstance(c, int | float) else _text(c) for c in cells]
+
+
+def _text(cell: object) -> str:
+    return cell.value if isinstance(cell, CellError) else str(cell).strip()
 
 
 def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
@@ -84,4 +90,6 @@ def _text_rows(text: str, separator: str, path: Path) -> Iterator[Row]:
         for cells in reader:
             yield reader.line_num, list(map(str.strip, cells))
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
+        raise InputError(
+            f"{path}, line {reader.line_num}: {error}. Is a quote left open above it?"
+        ) from None

@@ -27,6 +27,7 @@ from photopsia.patient.models.threshold_fit import Evidence
 from photopsia.patient.stimuli import STIMULUS, Stimuli
 from photopsia.patient.trials import Trials
 
+MAX_GROUPS = 5000
 _SESSION = Column("session", ("session",))
 _PATIENT = Column(
     "patient",
@@ -94,6 +95,11 @@ def read_trials(sources: "TableSource | list[TableSource]", layout: Layout) -> T
         patients=patients,
         notes=tuple(notes),
     )
+    if (count := len(trials.groups)) > MAX_GROUPS:
+        raise InputError(
+            f"{table.source} has {count:,} different values of {' and '.join(trials.group_names)}; "
+            f"the limit is {MAX_GROUPS:,}."
+        )
     _refuse_repeats(table, trials)
     return trials
 

@@ -21,7 +21,7 @@ _CURRENT = Column(
 )
 _CHANCE = Column("probability", ("probability", "spike probability", "p"))
 _SITE = Column("site", ("site", "compartment"), required=False)
-_MAX_DISTANCES = 1000
+MAX_DISTANCES = 1000
 
 
 def read_curves(source: TableSource) -> Named:
@@ -33,8 +33,8 @@ def read_curves(source: TableSource) -> Named:
     table.refuse(distance < 0, _DISTANCE, "it must be 0 or more")
     table.refuse(current < 0, _CURRENT, "give the current's size, without a sign")
     table.refuse((chance < 0) | (chance > 1), _CHANCE, "it must be from 0 to 1")
-    if len(np.unique(distance)) > _MAX_DISTANCES:
-        raise InputError(f"{table.source} has over {_MAX_DISTANCES:,} distances. Bin them.")
+    if len(np.unique(distance)) > MAX_DISTANCES:
+        raise InputError(f"{table.source} has over {MAX_DISTANCES:,} distances. Bin them.")
     found = {}
     for site in np.unique(sites).tolist():
         gaps, fits = np.unique(distance[sites == site]), []
