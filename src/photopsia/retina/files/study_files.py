@@ -1,5 +1,6 @@
 """Study files in TOML, and the presets that have the same form."""
 
+import math
 import os
 import tomllib
 from collections.abc import Mapping
@@ -11,9 +12,17 @@ from photopsia.common.files.text import decode, read_bytes, user_path
 from photopsia.retina.design import SETTINGS
 from photopsia.retina.design.array_tables import names_a_file
 from photopsia.retina.studies.presets import PRESETS
+from photopsia.retina.studies.sweeps import MAX_DESIGNS
 
+MAX_STUDY_MB = 1
 _PATH_KEYS = ("photos", "mosaic")
 _KEYS = (*_PATH_KEYS, "train", "test", "draws", "decoders", "seed", "design", "sweep")
+_SINGLE_QUOTES = " Put Windows paths in single quotes."
+_HINTS = {
+    "\\": _SINGLE_QUOTES,
+    "“”„«»\u2018’": " Replace curly quotes with straight ones.",
+    "\u00a0\u3000": " Replace no-break and wide spaces with plain ones.",
+}
 
 
 def preset_name(source: object) -> str | None:
@@ -30,14 +39,16 @@ def read_study(source: str | os.PathLike[str], eye: str) -> dict[str, Any]:
         raise InputError(f"{path} is a folder. To study the photos in it, use --photos {path}.")
     if not path.suffix and not os.path.exists(path):
         raise unknown("preset or study file", str(source), PRESETS)
-    text = decode(read_bytes(path, limit_mb=1), path)
+    text = decode(read_bytes(path, MAX_STUDY_MB), path)
     try:
         return _checked(_tidied(tomllib.loads(text)), path.parent)
-    except tomllib.TOMLDecodeError as error:
-        hint = " Put Windows paths in single quotes." if "\\" in text else ""
-        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    except ValueError as error:
+        hints = "".join(hint for marks, hint in _HINTS.items() if set(marks) & set(text))
+        raise InputError(f"{path} is not valid TOML: {error}.{hints}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a study.") from None
 
 
 def _tidied(value: Any) -> Any:
@@ -55,7 +66,15 @@ def _tidied(value: Any) -> Any:
 def _beside(folder: Path, given: Any) -> Any:
     if isinstance(given, list):
         return [_beside(folder, one) for one in given]
-    return folder / user_path(given) if names_a_file(given) else given
+    return _path(folder, given) if names_a_file(given) else given
+
+
+def _path(folder: Path, given: str) -> Path:
+    """A file that was written on Windows means the same on a cluster."""
+    # In double quotes, "data\new" holds a line break.
+    if any(character < " " for character in given):
+        raise InputError(f"The path {given!r} holds a control character.{_SINGLE_QUOTES}")
+    return folder / user_path(given.replace("\\", "/"))
 
 
 def _checked(study: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -67,6 +86,9 @@ def _checked(study: dict[str, Any], folder: Path) -> dict[str, Any]:
     if not isinstance(study.get("design", {}), Mapping):
         raise InputError("Write the base design as one [design] table.")
     study["sweep"] = as_list(study.get("sweep", []))
+    grids = (table.values() for table in study["sweep"] if isinstance(table, Mapping))
+    if sum(math.prod(len(as_list(values)) for values in grid) for grid in grids) > MAX_DESIGNS:
+        raise InputError(f"The sweeps give more designs than the limit of {MAX_DESIGNS:,}.")
     for table in (study.get("design", {}), *study["sweep"]):
         for key in table if isinstance(table, Mapping) else ():
             if key in _KEYS:
@@ -76,5 +98,5 @@ def _checked(study: dict[str, Any], folder: Path) -> dict[str, Any]:
     for key in set(_PATH_KEYS) & set(study):
         if not isinstance(study[key], str):
             raise InputError(f"{key} must be a path in quotes, not {study[key]!r}.")
-        study[key] = folder / user_path(study[key])
+        study[key] = _path(folder, study[key])
     return study
