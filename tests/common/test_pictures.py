@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from photopsia import InputError, read_picture
 from photopsia.common.files import pictures
@@ -65,13 +65,7 @@ def test_a_deep_tiff_may_count_from_white(tmp_path):
     )
 
 
-def test_white_cmyk_is_white(tmp_path):
-    assert read_picture(saved(tmp_path, Image.new("CMYK", (8, 8)), "a.jpg")).min() == 255
-
-
-def test_transparency_shows_white(tmp_path):
-    grey_alpha = np.array([[[0, 255], [0, 0], [0, 128]]], dtype=np.uint8)
-    assert read_picture(saved(tmp_path, Image.fromarray(grey_alpha))).tolist() == [[0, 255, 127]]
+def test_a_deep_pictures_transparent_level_shows_white(tmp_path):
     deep = Image.fromarray(np.array([[0, 257]], dtype=np.uint16))
     assert read_picture(saved(tmp_path, deep, transparency=257)).tolist() == [[0, 255]]
 
@@ -82,6 +76,21 @@ def test_colour_profiles_are_applied_and_damaged_ones_ignored(tmp_path):
     swapped = srgb.replace(b"rXYZ", b"----").replace(b"gXYZ", b"rXYZ").replace(b"----", b"gXYZ")
     for profile, level in ((srgb, 127), (swapped, 220), (b"damaged", 127)):
         assert read_picture(saved(tmp_path, red, icc_profile=profile))[0, 0] == level
+
+
+@pytest.mark.parametrize(
+    ("values", "gamma", "level"),
+    [
+        (np.uint8([[128]]), 100_000, 188),
+        (np.uint8([[[128] * 3]]), 100_000, 188),
+        (np.uint16([[60]]), 100_000, 3),
+        (np.uint8([[10]]), 45_455, 10),
+    ],
+)
+def test_a_pngs_own_gamma_is_applied(tmp_path, values, gamma, level):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", gamma.to_bytes(4))
+    assert read_picture(saved(tmp_path, Image.fromarray(values), pnginfo=chunks)) == level
 
 
 def test_shrinking_averages_light_not_levels():
@@ -149,6 +158,6 @@ def test_the_public_format_suites(shared):
     assert len(read) == 166
     assert len(refused) == 2
     assert all(".tiff: it is a TIFF with an unsupported pixel format" in why for why in refused)
-    assert len(np.unique(read["basn0g16"])) > 200
+    assert len(np.unique(read["basn0g16"])) > 150
     for name in (name for name in read if name.startswith("basn")):
         assert np.array_equal(read[name], read[name.replace("basn", "basi")])

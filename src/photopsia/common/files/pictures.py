@@ -20,6 +20,8 @@ from photopsia.common.srgb import SRGB_LUMINANCE, to_grey, to_light
 PictureSource = str | os.PathLike[str] | Image.Image | ArrayLike
 
 MAX_PIXELS = 120_000_000
+# Below this, Pillow would warn of an attack for each photo from a 108-megapixel phone.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 _ORIENTATION_TAG, _PHOTOMETRIC_TAG = 274, 262
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -204,20 +206,26 @@ def _grey(image: Image.Image) -> Grey:
     white_is_zero = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC_TAG) == 0
     image = _upright(image)
     profile = image.info.get("icc_profile")
+    gamma = _own_gamma(image)
     if image.mode.startswith(("I", "F")):
         # Pillow's own conversion clips these modes instead of scaling them.
         values = np.asarray(image)
         # Mode I has no range of its own. It holds 8-bit levels as often as 16-bit ones.
         deep = image.mode != "I" or values.max() > 255
         levels = _levels(values, 1 if image.mode == "F" else 65535 if deep else 255)
+        if gamma and deep:
+            levels, gamma = _as_srgb(65535, gamma)[values], None
         levels = 255 - levels if white_is_zero else levels
         clear = image.info.get("transparency", -1)
         image = Image.fromarray(np.where(values == clear, np.uint8(255), levels))
     if image.has_transparency_data:
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
+        layer = image if image.mode == "RGBA" else image.convert("RGBA")
+        image = Image.new("RGB", image.size, "white")
+        image.paste(layer, mask=layer)
     elif image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("RGB")
+    if gamma:
+        image = image.point(_as_srgb(255, gamma).tolist() * len(image.getbands()))
     if profile:
         # Viewers ignore a profile that is damaged or does not suit the pixels.
         with suppress(ImageCms.PyCMSError):
@@ -228,11 +236,21 @@ def _grey(image: Image.Image) -> Grey:
             )
     if image.mode == "L":
         return np.asarray(image)
-    colour = np.asarray(image.convert("RGB"))
     # In strips, since a phone photo in floats takes many times its own memory.
-    return np.vstack(
-        [to_grey(_luminance(colour[at : at + 64])) for at in range(0, len(colour), 64)]
-    )
+    width, height = image.size
+    strips = (image.crop((0, at, width, min(at + 64, height))) for at in range(0, height, 64))
+    return np.vstack([to_grey(_luminance(np.asarray(strip.convert("RGB")))) for strip in strips])
+
+
+def _own_gamma(image: Image.Image) -> float | None:
+    """A PNG's gamma, unless a profile overrides it or it is the 1/2.2 that stands for sRGB."""
+    gamma = image.info.get("gamma")
+    overridden = image.info.get("icc_profile") or "srgb" in image.info
+    return gamma if gamma and not overridden and abs(gamma * 2.2 - 1) > 0.05 else None
+
+
+def _as_srgb(white: int, gamma: float) -> Grey:
+    return to_grey(np.linspace(0, 1, white + 1) ** (1 / gamma))
 
 
 def _luminance(colour: Grey) -> Floats:
