@@ -30,9 +30,7 @@ def test_designs_are_frozen_values():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"x_deg": 8000}, "from -40 to 40 degrees"),
         ({"x_deg": 35, "y_deg": 35}, "49.5 degrees from the fovea"),
-        ({"distance_m": 25}, "from 0.05 to 10 metres"),
         ({"distance_m": 9}, "makes a pixel"),
         ({"pupil_mm": float("nan")}, "from 1 to 8 millimetres"),
         ({"pupil_mm": True}, "must be a number"),

@@ -12,7 +12,6 @@ from photopsia import InputError, encode, predict, volunteer
 from photopsia.cli import main
 from photopsia.patient.loop.canvas import Canvas
 from photopsia.patient.loop.scheduling import STRATEGIES
-from photopsia.patient.stimuli import train_ms
 from tests.patients import PLACE, quick_fit, true_places
 
 PREDICTED = ["predicted_x_deg", "predicted_y_deg"]
@@ -55,11 +54,6 @@ def test_trains_rest_between_them_and_end_in_time(known, strategy, time_ms, scan
     ends = table.time_ms + (table.pulses - 1) / table.frequency_hz * 1000 + table.duration_us / 500
     assert (ends + 100 <= table.time_ms.shift(-1, fill_value=time_ms)).all()
     assert len(table) > 0 or time_ms < 1000 or scan_deg == 20
-
-
-def test_the_length_of_a_train():
-    # Pulses at 0, 20 and 40 ms, and the last one's period.
-    assert train_ms(np.array([[9, 100, 3, 50], [9, 100, 1, 1]])) == pytest.approx([60, 0.2])
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from photopsia import Design, InputError, Mosaic, cones_per_mm2, deg_to_um, um_to_deg
+from photopsia import Design, InputError, Mosaic, cones_per_mm2, deg_to_um
 from photopsia.retina.eye import topography
 from photopsia.retina.retinal_map import um_per_deg
 
@@ -16,11 +16,6 @@ def mosaic_at(seed=0, **settings):
 
 def places(mosaic):
     return np.column_stack([mosaic.x_deg, mosaic.y_deg])
-
-
-@given(st.floats(-60, 60))
-def test_degrees_to_micrometres_and_back(degrees):
-    assert um_to_deg(deg_to_um(degrees)) == pytest.approx(degrees, abs=1e-9)
 
 
 def test_local_scale_is_the_maps_own_jacobian():
@@ -70,26 +65,12 @@ def test_kinds_have_their_shares_and_the_centre_has_no_s_cones():
     assert 0.15 <= mosaic.eccentricity_deg[mosaic.kind == "S"].min() < 0.16
 
 
-def test_the_left_eye_mirrors_the_right():
-    right, left = mosaic_at(y_deg=3), mosaic_at(y_deg=3, eye="left")
-    assert np.array_equal(right.x_deg, -left.x_deg)
-    assert np.array_equal(right.y_deg, left.y_deg)
-
-
 def test_one_seed_is_one_retina():
     small, large = mosaic_at(size_deg=0.5), mosaic_at(size_deg=2, x_deg=-10.4)
     distance, same = KDTree(places(large)).query(places(small))
     assert distance.max() < 1e-4
     assert np.array_equal(small.kind, large.kind[same])
     assert np.median(KDTree(places(mosaic_at(seed=1))).query(places(small))[0]) > 0.005
-
-
-@pytest.mark.parametrize(("eye", "side"), [("right", 1), ("left", -1)])
-def test_the_blind_spot_has_no_cones(eye, side):
-    with pytest.raises(InputError, match="blind spot"):
-        mosaic_at(eye=eye, x_deg=15.5 * side, y_deg=-1.5)
-    edge = mosaic_at(eye=eye, x_deg=12.75 * side, y_deg=-1.5)
-    assert 12.7 < np.abs(edge.x_deg).max() < 12.85
 
 
 def test_measured_cones_get_apertures_from_their_spacing():

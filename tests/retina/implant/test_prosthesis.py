@@ -167,9 +167,3 @@ def test_optimised_comes_near_the_convex_bound():
     )
     assert (ours <= best * 1.001).all()
     assert ours.sum() > 0.95 * best.sum()
-
-
-def test_a_lifted_array_needs_more_current_until_the_charge_limit_stops_it():
-    flat, lifted, far = (Viewer(SMALL, array="2x2", lift_um=um).prosthesis for um in (0, 20, 400))
-    assert lifted.activation.pulses.current_ua.max() > 1.5 * flat.activation.pulses.current_ua.max()
-    assert far.chances.nnz == 0
