@@ -4,6 +4,7 @@ import pytest
 
 from photopsia import InputError, load_model, predict, update, volunteer
 from photopsia.cli import main
+from photopsia.patient.files.models import model_files
 from tests.patients import PLACE, quick_fit, true_places
 
 
@@ -63,9 +64,13 @@ def test_nothing_is_borrowed_once_trials_are_plenty(alike):
     assert "their maps weigh 0% on 0." in str(quick_fit(plenty, prior=alike))
 
 
-def test_contacts_that_no_earlier_patient_had(person, borrowed):
+def test_contacts_that_no_earlier_patient_had(person, borrowed, tmp_path):
     trials = person.table[100:200].replace({"contact": {"0": "A"}})
     assert "none on A, which they lack" in str(quick_fit(trials, prior=borrowed, models="mean"))
+    fitted = quick_fit(trials, prior=borrowed)
+    for name, content in model_files(fitted.model).items():
+        (tmp_path / name).write_bytes(content)
+    assert predict(tmp_path, trials).table.equals(predict(fitted, trials).table)
 
 
 def test_a_prior_that_cannot_be_used_says_why(person, twin, alike):

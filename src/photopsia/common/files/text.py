@@ -1,11 +1,11 @@
 """Reading a user's file, with a clear message where that fails."""
 
+import io
 import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import charset_normalizer
 
@@ -20,7 +20,7 @@ def user_path(given: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[BinaryIO]:
+def reading(path: Path) -> Iterator[io.BufferedReader]:
     """An open file. The system's reason for a failure becomes a message."""
     try:
         with path.open("rb") as file:

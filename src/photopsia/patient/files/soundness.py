@@ -25,7 +25,9 @@ def check_sound(model: PatientModel) -> None:
     parts = [part for predictor in model.predictors.values() for part in predictor.parts]
     for part in (*parts, *(one for earlier in model.prior for one in earlier.maps.values())):
         for name, values in part.state.items():
-            _require(_within(values, _SMALLEST if name in _POSITIVE else -_LARGEST), name)
+            # A contact that no earlier patient had borrows nothing.
+            if values.size or name != "loans":
+                _require(_within(values, _SMALLEST if name in _POSITIVE else -_LARGEST), name)
     for predictor in model.predictors.values():
         _require(_within(predictor.interval_factor, 0), "interval_factor")
     _check_predictions(model)
