@@ -27,6 +27,8 @@ SUFFIXES = (
     ".mpg",
     ".mpeg",
     ".mts",
+    ".m2ts",
+    ".3gp",
     ".wmv",
     ".ogv",
 )
@@ -146,6 +148,8 @@ def _stream(path: Path) -> Iterator[Any]:
             if not container.streams.video:
                 raise InputError("it has no video.")
             stream = container.streams.video[0]
+            if stream.codec_context is None:
+                raise InputError("its codec is not supported. Save it as H.264.")
             pictures.check_size(stream.codec_context.width, stream.codec_context.height)
             yield stream
     except av.FFmpegError as error:
