@@ -24,7 +24,7 @@ def test_a_file_from_windows_means_the_same_anywhere(tmp_path, encoding):
         (r'photos = "data\new"', "control character.* single quotes"),
         ("train = " + "[" * 5000, "nested too deeply"),
         ("train = " + "9" * 5000, "not valid TOML"),
-        ("[[sweep]]\nx_deg = [0, 1]\n" * 501, "limit of 1,000"),
+        ("[[sweep]]\nx_deg = [0, 1]\n" * 501, "1,002 designs; the limit is 1,000"),
         ("#" * (10**6 + 1), "limit of 1 MB"),
     ],
     ids=lambda text: text[:20],

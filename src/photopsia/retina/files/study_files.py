@@ -12,7 +12,7 @@ from photopsia.common.files.text import decode, read_bytes, user_path
 from photopsia.retina.design import SETTINGS
 from photopsia.retina.design.array_tables import names_a_file
 from photopsia.retina.studies.presets import PRESETS
-from photopsia.retina.studies.sweeps import MAX_DESIGNS
+from photopsia.retina.studies.sweeps import check_count
 
 MAX_STUDY_MB = 1
 _PATH_KEYS = ("photos", "mosaic")
@@ -87,8 +87,7 @@ def _checked(study: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise InputError("Write the base design as one [design] table.")
     study["sweep"] = as_list(study.get("sweep", []))
     grids = (table.values() for table in study["sweep"] if isinstance(table, Mapping))
-    if sum(math.prod(len(as_list(values)) for values in grid) for grid in grids) > MAX_DESIGNS:
-        raise InputError(f"The sweeps give more designs than the limit of {MAX_DESIGNS:,}.")
+    check_count(sum(math.prod(len(as_list(values)) for values in grid) for grid in grids))
     for table in (study.get("design", {}), *study["sweep"]):
         for key in table if isinstance(table, Mapping) else ():
             if key in _KEYS:

@@ -52,7 +52,7 @@ class Sweep:
                 raise unknown("setting", key, SETTINGS)
             if not given:
                 raise InputError(f"The sweep of {key} has no values.")
-        _check_count(math.prod(len(given) for given in lists.values()))
+        check_count(math.prod(len(given) for given in lists.values()))
         grid = (dict(zip(lists, point, strict=True)) for point in product(*lists.values()))
         return cls(
             tuple(lists),
@@ -109,7 +109,7 @@ class Study:
         ):
             object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         object.__setattr__(self, "seed", checked_seed(self.seed))
-        _check_count(len(self.designs))
+        check_count(len(self.designs))
 
     @property
     def designs(self) -> tuple[Design, ...]:
@@ -148,6 +148,7 @@ def varied_settings(designs: Iterable[Design], among: Iterable[str] = SETTINGS) 
     return tuple(key for key in among if len({values.get(key) for values in settings}) > 1)
 
 
-def _check_count(designs: int) -> None:
+def check_count(designs: int) -> None:
+    """Refuse more than `MAX_DESIGNS`."""
     if designs > MAX_DESIGNS:
         raise InputError(f"The sweeps give {designs:,} designs; the limit is {MAX_DESIGNS:,}.")
