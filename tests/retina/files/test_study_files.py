@@ -1,37 +1,34 @@
-import tomllib
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from photopsia import Design, InputError, study_file
-from photopsia.retina.workflows.study import plan_study
-
-CHOICES = {
-    "x_deg": [-10, 0.1 + 0.2],
-    "eye": ["left", "right"],
-    "size_deg": [1.7, 3],
-    "size_y_deg": [1.7, 1],
-    "dpi": [192, 58],
-    "noise": [True, False],
-    "selectivity": [1, 0.9],
-    "array": ["4x4", "none"],
-}
-DESIGNS = st.fixed_dictionaries(
-    {}, optional={name: st.sampled_from(values) for name, values in CHOICES.items()}
-).map(lambda settings: Design().replace(**settings))
+from photopsia import InputError
+from photopsia.retina.files.study_files import read_study
 
 
-@given(st.lists(DESIGNS, min_size=1, max_size=3))
-def test_a_written_study_has_the_very_designs(tmp_path_factory, designs):
-    path = tmp_path_factory.mktemp("study") / "a.toml"
-    path.write_text(study_file(designs, "ridge, bayes"))
-    study = plan_study(path, None, {}, {}, 1).study
-    assert (study.designs, study.decoders) == (tuple(dict.fromkeys(designs)), ("ridge", "bayes"))
+def read(folder, text, encoding="utf-8"):
+    (folder / "a.TOML").write_text(text, encoding, newline="\r\n")
+    return read_study(folder / "a.TOML", "right")
 
 
-def test_designs_that_differ_in_one_setting_are_one_sweep():
-    written = tomllib.loads(study_file(Design().replace(y_deg=2, x_deg=x) for x in (-5, -10)))
-    assert (written["design"], written["sweep"]) == ({"y_deg": 2}, [{"x_deg": [-5, -10]}])
-    with pytest.raises(InputError, match="at least one design"):
-        study_file([])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_from_windows_means_the_same_anywhere(tmp_path, encoding):
+    study = read(tmp_path, "photos = 'März\\new'\n[Design]\nX-deg = -5\n", encoding)
+    assert study == {"photos": tmp_path / "März" / "new", "design": {"x_deg": -5}, "sweep": []}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("photos = “a”", "curly quotes"),
+        ("train =\u00a010", "no-break"),
+        (r'photos = "C:\Users\me"', "single quotes"),
+        (r'photos = "data\new"', "control character.* single quotes"),
+        ("train = " + "[" * 5000, "nested too deeply"),
+        ("train = " + "9" * 5000, "not valid TOML"),
+        ("[[sweep]]\nx_deg = [0, 1]\n" * 501, "1,002 designs; the limit is 1,000"),
+        ("#" * (10**6 + 1), "limit of 1 MB"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_file_is_told_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
