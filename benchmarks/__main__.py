@@ -13,6 +13,7 @@ from benchmarks import (
     eye,
     fields,
     functions,
+    limits,
     loop,
     marquardt,
     page,
@@ -42,6 +43,7 @@ PARTS = {
     "commands": commands.run,
     "functions": functions.run,
     "explorer": explorer.run,
+    "limits": limits.run,
 }
 
 # These parts need outside data, and keep their tables without it.

@@ -78,7 +78,7 @@ def _estimating(make, large):
 
 
 def _reading_mosaic(large):
-    places = _RANDOM.uniform(-5, 5, ((10, 200_000)[large], 2))
+    places = np.indices(2 * [(4, 450)[large]]).reshape(2, -1).T / 50
     np.savetxt("cones.csv", places, "%.6f", ",", header="x_deg,y_deg", comments="")
     return lambda: p.read_mosaic("cones.csv")
 

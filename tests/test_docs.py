@@ -1,26 +1,76 @@
 import re
 import shlex
+import shutil
 import tomllib
+from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import photopsia
+from benchmarks import functions, page
+from benchmarks.__main__ import PARTS
+from photopsia.cli import main
 from photopsia.cli.parser import build_parser
 from photopsia.retina.design import SETTINGS
+from photopsia.retina.files.videos import write_mp4
+from photopsia.retina.studies.presets import PRESETS
 from photopsia.retina.workflows.study import plan_study
+from tests.patients import quick_fit
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+# Added to each command, so that it takes a moment. Other tests run each preset and the explorer.
+QUICK = {
+    "see": "--size-deg 0.4 --size-y-deg 0.4",
+    "acuity": "--size-deg 2 --trials 16",
+    "linearity": "--size-deg 0.2",
+    "study": "--train 10 --test 10",
+    "fit": "--repeats 1 --folds 2 --jobs 1",
+}
+
+
+def text_of(*names):
+    return "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in names)
+
+
+def codes(language, path):
+    return re.findall(f"```{language}\n(.*?)```", path.read_text("utf-8"), re.S)
 
 
 def blocks(language):
     return [
-        pytest.param(code, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, code in enumerate(
-            re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
-        )
+        pytest.param(code, id=f"{path.stem}-{number}")
+        for path in PAGES
+        for number, code in enumerate(codes(language, path))
     ]
+
+
+@pytest.fixture(scope="module")
+def users_files(tmp_path_factory):
+    """Small stand-ins for each file that an example takes the reader to have."""
+    folder = tmp_path_factory.mktemp("user")
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    for name in ("photo.jpg", "first.jpg", "second.jpg"):
+        shutil.copy(ROOT / "examples/cat.jpg", folder / name)
+    (folder / "my/photos").mkdir(parents=True)
+    for path in photopsia.built_in_photos()[1:4]:
+        shutil.copy(path, folder / "my/photos")
+    (folder / "pupils.toml").write_text("[design]\nsize_deg = 0.3\n[[sweep]]\npupil_mm = [2, 4]")
+    with (folder / "clip.mp4").open("wb") as file:
+        step = Fraction(1, 10)
+        write_mp4(file, ((n * step, step, np.full((16, 16), 50 * n, np.uint8)) for n in range(3)))
+    trials = photopsia.volunteer(trials=40).table
+    trials[:80].to_csv(folder / "day1.csv", index=False)
+    trials[80:].to_excel(folder / "day2.xlsx", index=False)
+    trials[:80].to_csv(folder / "new.csv", index=False)
+    trials.iloc[:5, :5].to_csv(folder / "stimuli.csv", index=False)
+    other = {"contact": "electrode", "current_ua": "amp", "duration_us": "pw", "frequency_hz": "freq"}
+    trials.rename(columns=other | {"area_deg2": "area"}).to_excel(folder / "cortex.xlsx")
+    for seed, name in enumerate(("patient", "patient-a", "patient-b"), start=1):
+        quick_fit(photopsia.volunteer(trials=20, seed=seed)).save(folder / name)
+    return folder
 
 
 @pytest.mark.parametrize("code", blocks("python"))
@@ -32,12 +82,18 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("code", blocks("sh"))
-def test_commands_exist_with_these_options(code):
-    for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
+def test_commands_run(code, users_files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "here"))
+    for program, command, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
         if program == "make":
-            assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
-        else:
-            assert (program, build_parser().parse_args(words).command) == ("photopsia", words[0])
+            assert f"\n{command}:" in (ROOT / "Makefile").read_text()
+            continue
+        assert program == "photopsia"
+        given = vars(build_parser().parse_args([command, *words]))
+        if command != "explore":
+            preset = command == "study" and given.get("source", "geometry") in PRESETS
+            more = "--estimate" if preset else QUICK.get(command, "")
+            assert main([command, *words, *more.split(), "--force"]) == 0
 
 
 @pytest.mark.parametrize("code", blocks("toml"))
@@ -47,12 +103,34 @@ def test_study_files_are_valid(code, tmp_path, photo_folder):
     assert len(plan.study.sweeps) == len(tomllib.loads(code)["sweep"])
 
 
-def test_links_lead_somewhere_and_every_setting_is_described():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    manual = "".join(
-        (ROOT / f"docs/{n}.md").read_text("utf-8")
-        for n in ("studies", "electrodes", "ganglion-cells")
-    )
-    assert all(f"`{name}`" in manual for name in SETTINGS)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+        target = path.parent / (file or path.name)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_reference_has_every_setting_option_and_name():
+    settings = text_of("settings", "electrodes", "ganglion-cells")
+    assert [name for name in SETTINGS if f"`{name}`" not in settings] == []
+    assert [name for name in photopsia.__all__ if f"`{name}`" not in text_of("api")] == []
+    commands = build_parser()._subparsers._group_actions[0].choices
+    options = {
+        action.option_strings[-1]
+        for command in commands.values()
+        for action in command._actions
+        if action.option_strings and action.dest not in (*SETTINGS, "help")
+    }
+    known = set(re.findall(r"`([\w-]+)", text_of("commands", "limits")))
+    assert {*options, *commands} - known == set()
+    assert f"version: {photopsia.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+
+
+def test_the_benchmarks_page_has_every_part_and_times_every_function():
+    assert {name for name, text in page.blocks().items() if "|" in text} == set(PARTS)
+    timed = {"demo", "explore", *" ".join(functions.CASES).split()}
+    untimed = (getattr(photopsia, name) for name in set(photopsia.__all__) - timed)
+    assert [one.__name__ for one in untimed if isinstance(one, type(main))] == []

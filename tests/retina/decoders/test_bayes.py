@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 
 from photopsia import Bayes, Design, Eye, InputError, Mosaic, NaturalPrior, score, to_grey, to_light
 from photopsia.common import memory
+from photopsia.retina.decoders import tiles
+from photopsia.retina.eye.retina import encoder_for
 from photopsia.retina.studies.windows import centred
 from tests.scenes import dead_leaves
 
@@ -47,6 +49,28 @@ def test_tiles_are_as_good_as_the_dense_solution(settings):
     error = np.mean((dense - targets) ** 2)
     assert np.mean((tiled - targets) ** 2) == pytest.approx(error, rel=0.03)
     assert np.mean((tiled - dense) ** 2) < 0.05 * error
+
+
+@pytest.mark.parametrize(
+    "settings", [{"x_deg": 0, "size_deg": 0.8}, {"size_deg": 1, "fixations": 8}], ids=str
+)
+def test_one_picture_on_many_cones_is_solved_whole_and_as_well(settings):
+    eye = encoder_for(Design().replace(**settings), None, 0)
+    absorptions, targets = scenes(eye, 6)
+    whole, tiled = Bayes(eye, once=True), Bayes(eye)
+    assert type(whole.posterior) is not type(tiled.posterior)
+    errors = [np.mean((one.predict(absorptions) - targets) ** 2) for one in (whole, tiled)]
+    assert errors[0] == pytest.approx(errors[1], rel=0.05)
+
+
+@pytest.mark.parametrize("x_deg", [-1, -15])
+def test_single_precision_changes_no_level_by_more_than_one(monkeypatch, x_deg):
+    eye = Eye(Design().replace(size_deg=0.8, x_deg=x_deg))
+    absorptions, _ = scenes(eye, 2)
+    assert tiles.TileSolver(eye, NaturalPrior())._float is np.float32
+    single = Bayes(eye).predict(absorptions).astype(int)
+    monkeypatch.setattr(tiles, "_SINGLE_UP_TO", 0)
+    assert np.abs(single - Bayes(eye).predict(absorptions)).max() <= 1
 
 
 def test_local_contrast_improves_on_the_linear_estimate():

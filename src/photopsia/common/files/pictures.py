@@ -20,8 +20,6 @@ from photopsia.common.srgb import SRGB_LUMINANCE, to_grey, to_light
 PictureSource = str | os.PathLike[str] | Image.Image | ArrayLike
 
 MAX_PIXELS = 120_000_000
-# Below this, Pillow would warn of an attack for each photo from a 108-megapixel phone.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 _ORIENTATION_TAG, _PHOTOMETRIC_TAG = 274, 262
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy import fft
@@ -59,8 +60,11 @@ class NaturalPrior:
 
     def power(self, cycles_per_px: Floats) -> Floats:
         """The spectrum, scaled so that its mean over all frequencies is the variance."""
-        total = np.trapezoid(np.trapezoid(_spectrum(self.exponent, _MIN_LAG_PX))) / _MIN_LAG_PX**2
-        return self.deviation**2 / total * _falloff(cycles_per_px**2, self.exponent)
+        return (
+            self.deviation**2
+            / _mean_power(self.exponent)
+            * _falloff(cycles_per_px**2, self.exponent)
+        )
 
     def covariance(self, lags: int, step_px: int = 1) -> Floats:
         """Between square blocks of `step_px` pixels, 0 to `lags` - 1 rows and columns apart."""
@@ -90,6 +94,12 @@ def _spectrum(exponent: float, steps: int) -> Floats:
     return _falloff(squared[:, None] + squared, exponent)
 
 
+@lru_cache(maxsize=64)
+def _mean_power(exponent: float) -> float:
+    return float(np.trapezoid(np.trapezoid(_spectrum(exponent, _MIN_LAG_PX)))) / _MIN_LAG_PX**2
+
+
+@cache
 def _roughness(exponent: float) -> Floats:
     """Mean squared differences at the fitted lags, for a deviation of 1."""
     correlation = fft.dct(np.trapezoid(_spectrum(exponent, _MIN_LAG_PX)), type=1)

@@ -25,12 +25,15 @@ from photopsia.retina.eye.encoder import Encoder
 from photopsia.retina.eye.sampling import gaussian_transfer, responses
 
 # Tile sizes, in units of the finest detail that the eye resolves.
-_CORE = 10.5
+_CORE = {"cones": 10.5, "ganglion": 7.0}
 _REACH = 3.0
 _FINE_BEYOND_REACH = 0.5
 _COARSE_CELLS = (3, 15)
 _MIN_DETAIL = 1.3
 _MAX_DETAIL_SPACINGS = 4.0
+# Detail is lost below this ratio of signal to noise. Spikes are noisy, and their density varies
+# much within a window, so fainter detail still counts. Both tables were chosen on generated scenes.
+_LEAST_SIGNAL = {"cones": 1.0, "ganglion": 0.2}
 # Each cone is trusted to this share of its mean, so that the answer is stable without noise.
 _MODEL_ERROR = 0.003
 _PHOTONS_TO_TELL, _MAX_OVERALL_VARIANCE = 30, 1000
@@ -51,9 +54,9 @@ class _Layout:
     edges: Integers
 
     @classmethod
-    def resolving(cls, detail: float, side: int) -> "_Layout":
+    def resolving(cls, detail: float, side: int, signal: str) -> "_Layout":
         cell = max(1, int(detail / _MIN_DETAIL))
-        core = math.ceil(side / math.ceil(side / (_CORE * detail + 1)))
+        core = math.ceil(side / math.ceil(side / (_CORE[signal] * detail + 1)))
         reach = math.ceil(_REACH * detail)
         margin = math.ceil((reach + _FINE_BEYOND_REACH * detail) / cell)
         fine = cell * np.arange(-margin, math.ceil(core / cell) + margin + 1)
@@ -87,7 +90,7 @@ class TileSolver:
         self.step_px = max(1, int(finest_px / (2 * _MIN_DETAIL)))
         self.shape = tuple(math.ceil(side / self.step_px) for side in eye.design.window_shape)
         self.detail = finest_px / self.step_px
-        self.layout = _Layout.resolving(self.detail, max(self.shape))
+        self.layout = _Layout.resolving(self.detail, max(self.shape), eye.design.observer.signal)
         self._contrast = LocalContrast((self.layout.core,) * 2, self.detail)
 
         edges, core = self.layout.edges, self.layout.core
@@ -190,7 +193,8 @@ def detail_px(eye: Encoder, prior: NaturalPrior, noise: Floats) -> float:
     some = slice(None, None, 1 + len(noise) // 1000)
     passed = eye.sampler.weights[some] @ gaussian_transfer(frequency / pixel_deg)
     information = np.square(passed / noise[some, None]).mean(axis=0) / spacing**2
-    lost = half_periods[information * prior.power(frequency) < 1]
+    least = _LEAST_SIGNAL[eye.design.observer.signal]
+    lost = half_periods[information * prior.power(frequency) < least]
     return float(max(_MIN_DETAIL, spacing, *lost))
 
 

@@ -1,7 +1,7 @@
 """The four main mosaics of ganglion cells: where each cell looks, and where its soma lies."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.special import gamma
@@ -11,7 +11,7 @@ from photopsia.common.seeds import Stream, generator
 from photopsia.retina import retinal_map
 from photopsia.retina.design import Design
 from photopsia.retina.eye import topography
-from photopsia.retina.eye.lattice import Box, lattice
+from photopsia.retina.eye.lattice import Box, Density, lattice
 
 KINDS = ("ON midget", "OFF midget", "ON parasol", "OFF parasol")
 MAX_DISPLACEMENT_DEG = 2.2
@@ -38,6 +38,12 @@ def cells_per_deg2(x_deg: Floats, y_deg: Floats, kind: int, eye: str = "right") 
     return 2 / np.sqrt(3) * (retinal_map.um_per_deg(away) / spacing_um) ** 2
 
 
+@cache
+def density_of(kind: int, share: float = 1) -> Density:
+    """A share of one kind's, in the right eye. It is made once, so `lattice` knows it again."""
+    return lambda x_deg, y_deg: share * cells_per_deg2(x_deg, y_deg, kind)
+
+
 def expected_count(design: Design) -> int:
     """About how many cells look into a design's window."""
     densities = (
@@ -49,7 +55,7 @@ def expected_count(design: Design) -> int:
 def mosaic(kind: int, box: Box, eye: str, seed: int, relaxed: bool = True) -> Floats:
     """The (x, y) of one kind's receptive fields in a box, as if there were no blind spot."""
     turn = generator(seed, Stream.GANGLION_CELLS, kind).random()
-    return lattice(partial(cells_per_deg2, kind=kind), box, eye, turn, relaxed)[0]
+    return lattice(density_of(kind), box, eye, turn, relaxed)[0]
 
 
 @dataclass(frozen=True, eq=False)

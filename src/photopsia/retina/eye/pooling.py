@@ -1,7 +1,5 @@
 """Each ganglion cell's centre and surround, as weighted means of the cones."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
@@ -14,7 +12,7 @@ from photopsia.retina.eye.firing import (
     SURROUND_WIDTHS,
     Firing,
 )
-from photopsia.retina.eye.ganglion import KINDS, cells_per_deg2
+from photopsia.retina.eye.ganglion import KINDS, cells_per_deg2, density_of
 from photopsia.retina.eye.lattice import Box, lattice
 from photopsia.retina.eye.model import Eye
 
@@ -58,13 +56,10 @@ def _spacing(places: Floats, kind: int, eye: str) -> Floats:
     return topography.hexagonal_spacing(cells_per_deg2(places[:, 0], places[:, 1], kind, eye))
 
 
-def _relay_density(x_deg: Floats, y_deg: Floats, kind: int) -> Floats:
-    return cells_per_deg2(x_deg, y_deg, kind) / (_RELAY_SPACING_SIGMAS * _RELAY_SIGMA_SPACINGS) ** 2
-
-
 def _relays(kind: int, window: Box, eye: str) -> Floats:
     """Those in the window, and its centre, so that there is always one."""
-    points, _ = lattice(partial(_relay_density, kind=kind), window, eye, kind / len(KINDS))
+    density = density_of(kind, (_RELAY_SPACING_SIGMAS * _RELAY_SIGMA_SPACINGS) ** -2)
+    points, _ = lattice(density, window, eye, kind / len(KINDS))
     return np.vstack([points, window.centre_deg])
 
 

@@ -62,7 +62,8 @@ class _Optotype(ABC):
 
     def _light(self, shape: tuple[int, int], direction: int, shift: Floats) -> Floats:
         lit = self._lit(_places(shape, _SUBPIXELS), direction, shift)
-        return lit.reshape(shape[0], _SUBPIXELS, shape[1], _SUBPIXELS).mean(axis=(1, 3))
+        rows = lit.reshape(shape[0], _SUBPIXELS, -1).sum(axis=1, dtype=np.uint8)
+        return rows.reshape(*shape, _SUBPIXELS) @ np.full(_SUBPIXELS, _SUBPIXELS**-2.0)
 
     @abstractmethod
     def _lit(self, places: np.ndarray, direction: int, shift: Floats) -> np.ndarray: ...
@@ -75,7 +76,7 @@ class _LandoltC(_Optotype):
     name, span, finest_px = "Landolt C", 5, 1
 
     def _lit(self, places: np.ndarray, direction: int, shift: Floats) -> np.ndarray:
-        ring = (places - (shift * self._room / 2) @ (1, 1j)) / 1j**direction / self._detail
+        ring = (places - complex(*shift * self._room / 2)) * complex(1j**-direction / self._detail)
         gap = (ring.real > 0) & (np.abs(ring.imag) < 0.5)
         return (np.abs(np.abs(ring) - 2) <= 0.5) & ~gap
 
@@ -99,7 +100,7 @@ class _Grating(_Optotype):
     name, span, finest_px = "grating", 2, 1.5
 
     def _lit(self, places: np.ndarray, direction: int, shift: Floats) -> np.ndarray:
-        return np.cos(self._phases(places, direction) + np.pi * shift[0]) > 0
+        return np.cos(self._phases(places, direction) + np.pi * float(shift[0])) > 0
 
     def _matches(self, percepts: Floats) -> Floats:
         places = _places(self._design.window_shape, 1)
@@ -107,13 +108,13 @@ class _Grating(_Optotype):
         return np.abs(np.tensordot(waves, percepts, ((1, 2), (1, 2))))
 
     def _phases(self, places: np.ndarray, direction: int) -> Floats:
-        return np.pi * (places / 1j ** (direction / 2)).real / self._detail
+        return (places * complex(np.pi / 1j ** (direction / 2) / self._detail)).real
 
 
 def _places(shape: tuple[int, int], subpixels: int) -> np.ndarray:
     """x + iy in pixels from the middle."""
     down, across = ((np.arange(side * subpixels) + 0.5) / subpixels - side / 2 for side in shape)
-    return across - 1j * down[:, None]
+    return across.astype(np.complex64) - 1j * down[:, None].astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,7 +126,7 @@ class _Job:
             self.design.window_pixels,
             self.train,
         )
-        if name == "bayes" and solves_each_picture(design, self.shown == 1):
+        if name == "bayes" and solves_each_picture(design, cells, self.shown == 1):
             frame, steps = design.frame_px**2, 1 if design.observer.noise else 7
             yield Cost(steps * self.shown * (2e-6 * cells + 1e-6 * frame), 100 * frame, _AREA)
         elif name == "learned" or (name == "bayes" and not design.electrodes):
@@ -149,10 +149,9 @@ class _Job:
 
     def _tiles(self) -> Cost:
         cells, pixels = self._cells, self.design.window_pixels
-        # A cell weighs on a square some 16 details wide. Spikes resolve less than photons.
-        coarse = 3.2 if self.design.observer.signal == "ganglion" else 2.2
-        spanned = min((16.5 * np.clip(coarse * np.sqrt(pixels / cells), 1.3, 5.2)) ** 2, pixels)
-        seconds = 8e-5 * min(pixels, 6 * cells) + 7e-5 * cells
+        # A cell weighs on a square some 16 details wide.
+        spanned = min((16.5 * np.clip(2.2 * np.sqrt(pixels / cells), 1.3, 5.2)) ** 2, pixels)
+        seconds = 6e-5 * min(pixels, 6 * cells) + 3e-5 * cells
         return Cost(self._remade * seconds, 4 * cells * spanned, "size_deg")
 
     def _stimulating(self, electrodes: Electrodes) -> Iterator[Cost]:
