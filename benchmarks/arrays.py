@@ -2,15 +2,14 @@
 
 import tempfile
 import time
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 from pulse2percept import implants, stimuli
 
 import photopsia
-from benchmarks.measuring import cpu_seconds, print_table
-from photopsia import Design, GanglionCells, Viewer
+from benchmarks.measuring import cpu_seconds, print_findings, print_table
+from photopsia import Design, GanglionCells, Physiology, Viewer
 from photopsia.common.parallel import Workers
 from photopsia.retina.eye.ganglion import KINDS, cells_per_deg2
 from photopsia.retina.eye.lattice import Box
@@ -34,7 +33,23 @@ def run(options):
 def preset(options):
     start = time.perf_counter()
     result = photopsia.study("electrodes", photos=options.photos)
-    print(f"\n## The preset electrodes, in {time.perf_counter() - start:.0f} s\n\n{result}")
+    seconds, table = time.perf_counter() - start, result.table
+    for constant, assumed in Physiology().values.items():
+        table = table[table[constant] == assumed] if assumed is not None else table
+    real = table.query("strategy == 'optimised' and brain == 'fixed'")
+    r2 = real.set_index(["y_deg", "decoder", "polarity", "axons"]).test_r2.sort_index()
+    columns = {
+        "real": ("bayes", "mixed", True),
+        "no axons": ("bayes", "mixed", False),
+        "ON and OFF separable": ("bayes", "separate", True),
+        "both": ("bayes", "separate", False),
+        "healthy": ("healthy", "mixed", True),
+        "own-mean": ("own-mean", "mixed", True),
+    }
+    rows = [(f"(−10°, {y}°)", *(f"{r2[y, *key]:.2f}" for key in columns.values())) for y in (0, 4)]
+    title = f"The preset electrodes, in {seconds:.0f} s: R² for optimised pulses and a fixed brain"
+    print_table(title, ("place", *columns), rows)
+    print_findings("\n".join(line for line in str(result).splitlines() if " raphe:" not in line))
 
 
 def _anatomy(folder):
@@ -50,14 +65,12 @@ def _anatomy(folder):
         )
     print_table("Cells laid, over their source's density", ("place", *KINDS), rows)
     rows = []
-    for site, eye in product(SITES_DEG, ("right", "left")):
-        ours, *theirs = streak_directions_deg(site, eye, folder)
-        rows.append((site, eye, *(f"{(ours - other + 180) % 360 - 180:.1f}" for other in theirs)))
-    print_table(
-        "Streaks",
-        ("site, as in the right eye", "eye", "from pulse2percept's (°)", "from it, upright"),
-        rows,
-    )
+    for site in SITES_DEG:
+        both = np.array([streak_directions_deg(site, eye, folder) for eye in ("right", "left")])
+        apart = np.abs((both[:, :1] - both[:, 1:] + 180) % 360 - 180).max(axis=0)
+        rows.append((site, *(f"{angle:.1f}" for angle in apart)))
+    header = ("site, as in the right eye", "from pulse2percept's", "from it, upright")
+    print_table("Streaks: degrees apart, in the worse eye", header, rows)
 
 
 def _windows(photos, design):
@@ -105,7 +118,11 @@ def _speed(photos, folder):
         for name, built, *rest in rows
     ]
     header = ("route", "set-up (s)", "ms a frame, one by one", f"ms a frame, {FRAMES} together")
-    print_table(f"Argus II on {design.window_shape} pixels: CPU time", header, rows)
+    print_table(
+        f"Argus II on {' × '.join(map(str, design.window_shape[::-1]))} pixels: CPU time",
+        header,
+        rows,
+    )
 
 
 def _strategies(photos):
@@ -143,5 +160,6 @@ def _acuity():
     ):
         table = photopsia.acuity(**settings).table
         found = (f"{row.bound} {row.logmar:.2f}".strip() for row in table.itertuples())
-        rows.append((settings, *found, f"{table.sampling_logmar[0]:.2f}"))
+        named = ", ".join(f"{key} = {value}" for key, value in settings.items())
+        rows.append((named, *found, f"{table.sampling_logmar[0]:.2f}"))
     print_table("Acuity, logMAR", ("design", "Landolt C", "grating", "sampling limit"), rows)

@@ -49,7 +49,7 @@ def run(options):
         [
             ("read, simulate, decode with bayes, score", f"{ours:.1f}"),
             ("RidgeCV's fastest fit", f"{fastest:.1f}"),
-            ("ratio", f"{ours / fastest:.2f}"),
+            ("times as fast", f"{fastest / ours:.1f}"),
         ],
     )
     _geometry(options.photos)

@@ -27,6 +27,11 @@ def seconds_text(seconds):
     )
 
 
+def print_findings(result):
+    """A result's own sentences, as a list."""
+    print("", *(f"- {line}" for line in str(result).splitlines()), sep="\n")
+
+
 def print_table(title, header, rows):
     print(f"\n**{title}**\n")
     for row in (header, ["---"] * len(header), *rows):

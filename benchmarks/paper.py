@@ -6,7 +6,7 @@ import numpy as np
 
 import photopsia
 from benchmarks.decoders import DESIGN, TEST, TRAIN
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_findings, print_table
 from photopsia.common.parallel import Workers
 from photopsia.retina.files.photos import survey
 from photopsia.retina.studies.scores import Scorer
@@ -65,9 +65,9 @@ def selectivity(options):
     result = photopsia.study("selectivity", photos=options.photos)
     seconds = time.perf_counter() - start
     rows = [
-        (f"{r.x_deg:g}", r.selectivity, r.brain, f"{r.test_mse:.0f}", f"{r.test_ssim:.3f}")
+        (f"{r.x_deg:g}", f"{r.selectivity:g}", r.brain, f"{r.test_mse:.0f}", f"{r.test_ssim:.3f}")
         for r in result.table.query("decoder == 'bayes'").itertuples()
     ]
     header = ("x (°)", "selectivity", "brain", "MSE", "SSIM")
     print_table(f"The preset selectivity, in {seconds:.0f} s", header, rows)
-    print(f"\n{result}")
+    print_findings(str(result).splitlines()[-2])

@@ -1,4 +1,4 @@
-"""Time and memory for ten times the area, photos, frames or designs."""
+"""Time and memory for ten times the area, frames or designs."""
 
 import tempfile
 from fractions import Fraction
@@ -13,10 +13,9 @@ from photopsia.retina.files.videos import write_mp4
 
 
 def run(options):
-    picture, photos = photopsia.built_in_photos()[0], sorted(options.photos.resolve().iterdir())
+    picture = photopsia.built_in_photos()[0]
     with tempfile.TemporaryDirectory() as scratch:
         folder, rows = Path(scratch), []
-        (folder / "one.toml").write_text("[design]\n")
 
         def area(times):
             sides = (
@@ -26,13 +25,6 @@ def run(options):
                 30 * (times / 10) ** 0.5,
             )
             return ["see", picture, "--x-deg", 0, *sides]
-
-        def some_photos(times):
-            (folder / f"photos{times}").mkdir()
-            for path in photos[: 180 * times]:
-                (folder / f"photos{times}" / path.name).symlink_to(path)
-            counts = ("--train", 280 * times, "--test", 100 * times)
-            return ["study", "one.toml", "--photos", f"photos{times}", *counts]
 
         def frames(times, shape=(720, 1280)):
             scene = np.tile(photopsia.read_picture(picture), (3, 4))[: shape[0], : shape[1]]
@@ -50,7 +42,6 @@ def run(options):
 
         for name, command in {
             "area, to 40° × 30°": area,
-            "photos and windows, to 1,800 and 3,800": some_photos,
             "frames of 1280 × 720, to 3,000": frames,
             "designs, to 100": designs,
         }.items():

@@ -66,7 +66,12 @@ def users_files(tmp_path_factory):
     trials[80:].to_excel(folder / "day2.xlsx", index=False)
     trials[:80].to_csv(folder / "new.csv", index=False)
     trials.iloc[:5, :5].to_csv(folder / "stimuli.csv", index=False)
-    other = {"contact": "electrode", "current_ua": "amp", "duration_us": "pw", "frequency_hz": "freq"}
+    other = {
+        "contact": "electrode",
+        "current_ua": "amp",
+        "duration_us": "pw",
+        "frequency_hz": "freq",
+    }
     trials.rename(columns=other | {"area_deg2": "area"}).to_excel(folder / "cortex.xlsx")
     for seed, name in enumerate(("patient", "patient-a", "patient-b"), start=1):
         quick_fit(photopsia.volunteer(trials=20, seed=seed)).save(folder / name)
@@ -84,7 +89,9 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
 @pytest.mark.parametrize("code", blocks("sh"))
 def test_commands_run(code, users_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(users_files, tmp_path / "here"))
-    for program, command, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
+    for program, command, *words in (
+        shlex.split(line, comments=True) for line in code.splitlines()
+    ):
         if program == "make":
             assert f"\n{command}:" in (ROOT / "Makefile").read_text()
             continue

@@ -15,7 +15,9 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())
 
 @pytest.mark.parametrize("model", EXPECTED["predicted"])
 def test_a_model_of_format_1_predicts_what_it_did(model):
-    table = photopsia.predict(STORED / "model-1", pd.DataFrame(EXPECTED["stimuli"]), model=model).table
+    table = photopsia.predict(
+        STORED / "model-1", pd.DataFrame(EXPECTED["stimuli"]), model=model
+    ).table
     found = table[["x_deg", "y_deg_high", "area_deg2"]].to_numpy()
     assert found == pytest.approx(np.array(EXPECTED["predicted"][model]), abs=1e-3)
 
