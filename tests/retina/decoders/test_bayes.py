@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from photopsia import Bayes, Design, Eye, InputError, Mosaic, NaturalPrior, score, to_grey, to_light
 from photopsia.common import memory
 from photopsia.retina.decoders import tiles
-from photopsia.retina.eye.retina import encoder_for
+from photopsia.retina.decoders.field import FieldMean
 from photopsia.retina.studies.windows import centred
 from tests.scenes import dead_leaves
 
@@ -51,16 +51,15 @@ def test_tiles_are_as_good_as_the_dense_solution(settings):
     assert np.mean((tiled - dense) ** 2) < 0.05 * error
 
 
-@pytest.mark.parametrize(
-    "settings", [{"x_deg": 0, "size_deg": 0.8}, {"size_deg": 1, "fixations": 8}], ids=str
-)
-def test_one_picture_on_many_cones_is_solved_whole_and_as_well(settings):
-    eye = encoder_for(Design().replace(**settings), None, 0)
-    absorptions, targets = scenes(eye, 6)
-    whole, tiled = Bayes(eye, once=True), Bayes(eye)
-    assert type(whole.posterior) is not type(tiled.posterior)
-    errors = [np.mean((one.predict(absorptions) - targets) ** 2) for one in (whole, tiled)]
-    assert errors[0] == pytest.approx(errors[1], rel=0.05)
+def test_a_whole_field_in_near_darkness_stays_near_the_prior():
+    design = Design().replace(size_deg=0.8, luminance_cd_m2=0.01, integration_ms=0.1)
+    eye, prior = Eye(design), NaturalPrior()
+    for photons in (0, 1):
+        caught = np.zeros(len(eye))
+        caught[:photons] = 1
+        assert FieldMean(eye, prior)(caught).mean() == pytest.approx(
+            dense_posterior_mean(eye, prior, caught[None]).mean(), abs=0.05
+        )
 
 
 @pytest.mark.parametrize("x_deg", [-1, -15])

@@ -14,15 +14,12 @@ from photopsia.retina.eye.encoder import Encoder
 
 # With more pixels, tiles cost more than they save: for many pictures, and for one.
 _MAX_TILED_PIXELS, _MAX_TILED_ONCE = 2**18, 2**14
-# So they do for one picture on more cones. Without noise, the other way converges too slowly.
-_MAX_TILED_CONES_ONCE = 5000
 
 
-def solves_each_picture(design: Design, cones: float, once: bool) -> bool:
+def solves_each_picture(design: Design, once: bool = False) -> bool:
     """Whether `bayes` uses `FieldMean` instead of tiles."""
     most = _MAX_TILED_ONCE if once else _MAX_TILED_PIXELS
-    crowded = once and design.observer.noise and cones > _MAX_TILED_CONES_ONCE
-    return design.observer.signal == "cones" and (crowded or design.window_pixels > most)
+    return design.window_pixels > most and design.observer.signal == "cones"
 
 
 class Bayes:
@@ -41,7 +38,7 @@ class Bayes:
     ) -> None:
         self.prior = NaturalPrior() if prior is None else prior
         self.posterior: FieldMean | PosteriorMean
-        if solves_each_picture(eye.design, len(eye), once):
+        if solves_each_picture(eye.design, once):
             self.posterior = FieldMean(eye, self.prior)
         else:
             self.posterior = PosteriorMean(eye, self.prior, workers)

@@ -12,7 +12,7 @@ from scipy import fft, ndimage
 from photopsia.common.arrays import Floats
 from photopsia.retina.decoders.filling import Filling
 from photopsia.retina.decoders.prior import NaturalPrior
-from photopsia.retina.decoders.tiles import detail_px, trusted_noise
+from photopsia.retina.decoders.tiles import detail_px, overall_variance, trusted_noise
 from photopsia.retina.eye import perspective
 from photopsia.retina.eye.encoder import Encoder
 from photopsia.retina.eye.sampling import gaussian_transfer
@@ -32,7 +32,7 @@ class FieldMean:
     """Counts to (rows, columns, batch) planes of linear light, as `PosteriorMean` gives them."""
 
     def __init__(self, eye: Encoder, prior: NaturalPrior) -> None:
-        self._eye, self.shape = eye, eye.design.window_shape
+        self._eye, self._prior, self.shape = eye, prior, eye.design.window_shape
         noise = trusted_noise(eye, prior)
         self._precision = (noise**-2).astype(np.float32)
         self.detail = detail_px(eye, prior, noise)
@@ -75,8 +75,9 @@ class FieldMean:
 
     def _solve(self, signal: Floats) -> Floats:
         gain = self._eye.gain
-        # So many cones tell the overall level by themselves.
-        level = np.average(signal / gain, weights=self._precision * gain**2)
+        weights, mean = self._precision * gain, self._prior.mean
+        overall = overall_variance(self._prior, float(mean**2 * (weights @ gain)))
+        level = (overall * (weights @ signal) + mean) / (overall * (weights @ gain) + 1)
         residual = self._back((signal - level * gain).astype(np.float32))
         light, direction, energy = np.zeros_like(residual), np.zeros_like(residual), 1.0
         for _ in range(_MAX_STEPS):

@@ -97,10 +97,8 @@ class TileSolver:
         span = core + 2 * self.layout.reach
         spanned = math.prod(min(span, side) for side in self.shape)
         check_fits(4 * len(expected) * spanned, "Decoding this window", "size_deg")
-        # A picture may be dark or bright all over. Where there are photons enough to tell, the
-        # cones alone decide that, so uniform light of any level comes back unchanged.
         photons = np.square(expected / self._noise).sum() * spanned / math.prod(self.shape)
-        overall = prior.mean**2 * min(photons / _PHOTONS_TO_TELL, _MAX_OVERALL_VARIANCE)
+        overall = overall_variance(prior, photons)
         by_lag = prior.covariance(int(edges[-1] - edges[0]), self.step_px) + overall
         # The scene is `_root` times independent unit values, each of which adds `_to_core`.
         self._root = linalg.cholesky(_cell_covariance(edges, edges, by_lag), lower=True)
@@ -177,6 +175,15 @@ def _most_in_a_sample(eye: Encoder, step_px: int) -> int:
 
 def _solve(positive: Floats, right: Floats) -> Floats:
     return linalg.cho_solve(linalg.cho_factor(positive), right)
+
+
+def overall_variance(prior: NaturalPrior, photons: float) -> float:
+    """A picture may be dark or bright all over.
+
+    Where there are photons enough to tell, the cones alone decide that, so uniform light of any
+    level comes back unchanged.
+    """
+    return prior.mean**2 * min(photons / _PHOTONS_TO_TELL, _MAX_OVERALL_VARIANCE)
 
 
 def trusted_noise(eye: Encoder, prior: NaturalPrior) -> Floats:

@@ -126,7 +126,7 @@ class _Job:
             self.design.window_pixels,
             self.train,
         )
-        if name == "bayes" and solves_each_picture(design, cells, self.shown == 1):
+        if name == "bayes" and solves_each_picture(design, self.shown == 1):
             frame, steps = design.frame_px**2, 1 if design.observer.noise else 7
             yield Cost(steps * self.shown * (2e-6 * cells + 1e-6 * frame), 100 * frame, _AREA)
         elif name == "learned" or (name == "bayes" and not design.electrodes):
