@@ -109,6 +109,13 @@ def test_the_percept_follows_a_drag_and_a_dropped_photo(page, tmp_path):
     drag(page, retina, (1 / 3, 0.5), (45.5 / 60, 21.5 / 40))
     expect(region(page, "Percept").get_by_role("alert")).to_contain_text("blind spot")
     expect(page.get_by_alt_text("Percept")).to_be_hidden()
+    page.get_by_role("button", name="Pin this design as A").click()
+    page.get_by_role("button", name="Export").click()
+    expect(page.get_by_text("Design A has no percept")).to_be_visible()
+    page.get_by_label("x (°)").fill("35")
+    expect(page.get_by_text("Give −30 to 30.")).to_be_visible()
+    page.get_by_label("x (°)").fill("-7,5")
+    expect(region(page, "Percept")).to_contain_text("x = −7.5°")
     drag(page, retina, (0.7, 0.5), (0.25, 0.25))
     shows(page, "Percept", photopsia.see(ASTRONAUT, x_deg=-15, y_deg=10))
 
@@ -138,8 +145,14 @@ def test_two_designs_are_pinned_and_exported_by_keyboard_alone(page, tmp_path):
     def choose(name, option):
         press(page, page.get_by_role("combobox", name=name), "Enter")
         expect(page.get_by_role("listbox")).to_be_visible()
-        page.keyboard.type(option[:2])
-        expect(page.get_by_role("option", name=option)).to_have_class(re.compile("focused"))
+        options = page.get_by_role("option")
+        names = options.all_inner_texts()
+        at = names.index(page.get_by_role("option", selected=True).inner_text())
+        step, key = (1, "ArrowDown") if names.index(option) > at else (-1, "ArrowUp")
+        while names[at] != option:
+            page.keyboard.press(key)
+            at += step
+            expect(options.nth(at)).to_have_class(re.compile("focused"))
         page.keyboard.press("Enter")
         expect(page.get_by_role("listbox")).to_be_hidden()
 
@@ -203,7 +216,7 @@ def test_from_a_patients_trials_to_a_schedule_and_the_next_trials(page, tmp_path
     expect(region(page, "Prediction")).to_contain_text("outside what its contact was tested with")
 
     def fired():
-        expect(region(page, "Schedule")).to_have_attribute("aria-busy", "false")
+        expect(page.get_by_role("button", name="Download schedule")).to_be_enabled()
         schedule = pd.read_csv(downloaded(page, "Download schedule", tmp_path))
         assert region(page, "Trains").locator("tbody tr").count() == len(schedule) > 0
         return schedule[["predicted_x_deg", "predicted_y_deg"]].mean()
@@ -228,9 +241,13 @@ def test_from_a_patients_trials_to_a_schedule_and_the_next_trials(page, tmp_path
 def test_a_saved_model_or_a_simulated_volunteer_will_do(page, tmp_path):
     page.get_by_role("tab", name="Patient").click()
     quick_fit(photopsia.volunteer(trials=20)).save(tmp_path)
+    upload(page, "tables of trials", tmp_path / "model.json", tmp_path / "errors.csv")
+    expect(region(page, "Patient")).to_contain_text("model.json and model.npz together")
     upload(page, "tables of trials", tmp_path / "model.json", tmp_path / "model.npz")
+    expect(page.locator(".who")).to_have_text("simulated-recruitment-0, from model.json, model.npz")
     expect(region(page, "Schedule")).to_contain_text("'T' is drawn")
     page.get_by_role("button", name="Try a simulated volunteer").click()
+    expect(page.get_by_role("button", name="Download schedule")).to_have_count(0)
     expect(page.locator(".answer")).to_contain_text("600 seen and unseen trials")
     page.get_by_label("Or type letters").fill("\N{CJK UNIFIED IDEOGRAPH-4E00}")
     expect(region(page, "Schedule")).to_contain_text("The font has no")

@@ -80,6 +80,7 @@ class DrawingPad:
 
     def _changed(self) -> None:
         self._draw_ink()
+        self._saving.disable()
         encode: Callable[..., EncodeResult] = partial(
             photopsia.encode,
             self._drawn.dictionary,
@@ -91,7 +92,7 @@ class DrawingPad:
             self._schedule.follow(
                 partial(encode, picture, ink="light", x_deg=x, y_deg=y, size_deg=size)
             )
-        elif letter := self._letter.value:
+        elif letter := (self._letter.value or "").strip():
             self._schedule.follow(partial(encode, letter=letter))
         else:
             self._schedule.follow(lambda: None)
@@ -99,10 +100,10 @@ class DrawingPad:
     def _show(self, result: EncodeResult | None) -> None:
         self._schedule.content.clear()
         self._field.draw("percept.svg", result=result)
-        self._saving.enabled = bool(result)
+        self._saving.enabled = bool(result) and not self._schedule.overtaken
         if result:
             self._drawn = result
-            sentences(result)
+            sentences(str(result).replace(" (--scan-deg)", ""))
             ui.html(markup("schedule.html", table=result.schedule), sanitize=False)
 
     async def _download(self) -> None:

@@ -24,8 +24,8 @@ class Follower(Generic[Result]):
     """A region of the page that shows the latest work asked of it, or why that failed.
 
     Work runs on a thread, one piece at a time. What is overtaken before it starts is dropped,
-    and so is long work that reports its `progress` here.
-    After a failure, `hide` removes anything that `show` drew outside the region.
+    and so is long work that reports its `progress` here. That also stops while the page is
+    disconnected. After a failure, `hide` removes anything that `show` drew outside the region.
     """
 
     def __init__(
@@ -34,12 +34,23 @@ class Follower(Generic[Result]):
         self._show, self._hide, self._running = show, hide, False
         self._waiting: Callable[[], Result] | None = None
         self._loop, self._started = asyncio.get_running_loop(), 0.0
+        self._client = ui.context.client
         self._region = ui.element("section").classes("follower")
         self._region.props.update({"aria-label": name, "aria-busy": "false"})
         with self._region:
             self._problem = ui.label().classes("problem").props("role=alert")
             self._stage = ui.label().classes("stage quiet")
             self.content = ui.element().classes("content")
+
+    @property
+    def overtaken(self) -> bool:
+        """Whether later work is waiting."""
+        return self._waiting is not None
+
+    @property
+    def settled(self) -> bool:
+        """Whether it shows the result of the latest work."""
+        return not (self._running or self._problem.text)
 
     def follow(self, work: Callable[[], Result]) -> None:
         """Show this, once any earlier work is done."""
@@ -52,7 +63,7 @@ class Follower(Generic[Result]):
     def progress(self, stage: str, done: int, total: int) -> None:
         """For the `progress` of the work, which calls it on its own thread."""
         if time.monotonic() - self._started > _LONG_SECONDS:
-            if self._waiting or self._region.is_deleted or not app.is_started:
+            if self.overtaken or not (self._client.has_socket_connection and app.is_started):
                 raise _OvertakenError
             words = stage + (f": {done} of {total}" if total > 1 else "")
             self._loop.call_soon_threadsafe(self._stage.set_text, words)
@@ -60,11 +71,18 @@ class Follower(Generic[Result]):
     async def _catch_up(self) -> None:
         while (work := self._waiting) and not self._region.is_deleted:
             self._waiting, self._started, problem = None, time.monotonic(), ""
+            self._problem.text = ""
             try:
                 result = await run.io_bound(work)
+                if self._region.is_deleted:
+                    return
                 with self.content:
                     self._show(result)
             except _OvertakenError:
+                if not app.is_started:
+                    return
+                self._waiting = self._waiting or work
+                await self._client.connected()
                 continue
             except InputError as error:
                 problem = str(error)

@@ -1,5 +1,6 @@
 """One patient: from their trials to phosphenes, drawings and the next trials."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from nicegui import ui
 
 import photopsia
-from photopsia import EncodeResult, PatientModel, SuggestResult, VolunteerResult
+from photopsia import EncodeResult, InputError, PatientModel, SuggestResult, VolunteerResult
 from photopsia.common.parallel import Listener
 from photopsia.explorer.drawing_pad import DrawingPad
 from photopsia.explorer.following import Follower
@@ -52,8 +53,12 @@ def _from_trials(trials: list[Path] | VolunteerResult, progress: Listener) -> _P
 
 
 def _from_files(paths: list[Path], progress: Listener) -> _Patient:
-    if any(path.suffix in (".json", ".npz") for path in paths):
-        return _Patient.of(photopsia.load_model(paths[0].parent), "A saved model.")
+    if any(path.suffix.lower() in (".json", ".npz") for path in paths):
+        if sorted(path.name for path in paths) != ["model.json", "model.npz"]:
+            raise InputError(
+                "Give a model as its model.json and model.npz together, without tables."
+            )
+        return _Patient.of(photopsia.load_model(paths[0].parent), "This is a saved model.")
     patient = _from_trials(paths, progress)
     return replace(patient, notes=tuple(without(paths[0].parent, note) for note in patient.notes))
 
@@ -62,30 +67,36 @@ class PatientTab:
     """Made once for each page. All below its buttons is made anew for each patient."""
 
     def __init__(self) -> None:
-        with ui.element().classes("row-of"):
+        with ui.element().classes("loading"):
             drop_zone("Drop or choose tables of trials", True, self._take)
             button("Try a simulated volunteer", self._simulate)
             ui.label(
-                "A fit's model.json and model.npz will do too. Nothing leaves this computer."
+                "A table has the columns contact, current_ua, duration_us, pulses, frequency_hz, "
+                "x_deg, y_deg and if possible seen. A fit's model.json and model.npz will do too. "
+                "Nothing leaves this computer."
             ).classes("quiet")
-        self._patient = Follower("Patient", self._show)
-        with self._patient.content:
-            ui.label(
-                "A table has a row for each trial, with the columns contact, current_ua, "
-                "duration_us, pulses, frequency_hz, x_deg and y_deg, and if possible seen."
-            )
+        self._patient, self._source = Follower("Patient", self._show), ""
 
     def _take(self, files: Uploaded) -> None:
         read = partial(_from_files, progress=self._patient.progress)
-        self._patient.follow(partial(read_uploads, files, read))
+        self._load(", ".join(name for name, _ in files), partial(read_uploads, files, read))
 
     def _simulate(self) -> None:
         simulated = partial(photopsia.volunteer, trials=_SIMULATED_TRIALS)
-        self._patient.follow(lambda: _from_trials(simulated(), self._patient.progress))
+        self._load("a simulation", lambda: _from_trials(simulated(), self._patient.progress))
+
+    def _load(self, source: str, work: Callable[[], _Patient]) -> None:
+        """The last patient goes at once, so that no stimulus of theirs passes for the next's."""
+        self._patient.content.clear()
+        self._source = source
+        self._patient.follow(work)
 
     def _show(self, patient: _Patient) -> None:
-        self._patient.content.clear()
+        if self._patient.overtaken:
+            return
         with ui.element().classes("answer"):
+            who = "".join(patient.model.patients) or "An unnamed patient"
+            ui.label(f"{who}, from {self._source}").classes("who")
             sentences(patient.findings, patient.notes)
         phosphenes = patient.drawn.phosphenes
         extent = field_of(phosphenes)

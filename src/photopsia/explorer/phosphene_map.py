@@ -1,7 +1,6 @@
 """Each contact's phosphenes, and the one that a chosen pulse train would evoke."""
 
 from functools import partial
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -38,7 +37,6 @@ class PhospheneMap:
     def __init__(self, model: PatientModel, phosphenes: pd.DataFrame, extent: Extent) -> None:
         self._model, self._phosphenes = model, phosphenes
         self._group = model.group_names[0]
-        self._colours = dict(zip(model.tested, cycle(PALETTE)))
         trials = pd.DataFrame(model.history.stimuli.values, columns=list(_SLIDERS))
         trials["frequency_hz"] = trials.frequency_hz.where(trials.pulses > 1)
         usual = phosphenes.iloc[len(phosphenes) // 2]
@@ -47,7 +45,7 @@ class PhospheneMap:
         with ui.element().classes("beside"):
             self._field = Field("Each contact's predicted phosphenes", extent)
             with ui.element().classes("controls"):
-                contacts = list(self._colours)
+                contacts = list(model.tested)
                 self._contact = ui.select(contacts, label="Contact", value=usual[self._group])
                 self._contact.props("dense").on_value_change(self._draw).on_value_change(
                     self._changed
@@ -57,7 +55,7 @@ class PhospheneMap:
                     for column, (name, words) in _SLIDERS.items()
                     if trials[column].notna().any()
                 }
-                ui.html(markup("legend.html", colours=self._colours), sanitize=False)
+                self._legend = ui.html(sanitize=False)
         ui.label(
             "Dots are predicted places, in ellipses of one deviation of doubt. The cross is the "
             "chosen train's, with 90% intervals for a new report."
@@ -69,10 +67,13 @@ class PhospheneMap:
         self._changed()
 
     def _draw(self) -> None:
+        contacts, chosen = self._model.tested, self._contact.value
+        # With more contacts than colours, only the chosen one has its own.
+        coloured = contacts if len(contacts) <= len(PALETTE) else [chosen]
+        colours = dict(zip(coloured, PALETTE, strict=False))
+        self._legend.content = markup("legend.html", colours=colours)
         rows = self._phosphenes.assign(contact=self._phosphenes[self._group]).itertuples()
-        self._field.draw(
-            "phosphenes.svg", rows=rows, colours=self._colours, chosen=self._contact.value
-        )
+        self._field.draw("phosphenes.svg", rows=rows, colours=colours, chosen=chosen)
 
     def _changed(self) -> None:
         train = {column: steps.value for column, steps in self._sliders.items()}

@@ -1,52 +1,87 @@
 """The map that the implant is dragged over."""
 
+import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from nicegui import ui
 
 import photopsia
 from photopsia.explorer.field import Field
 
-_HALF_WIDTH_DEG, _HALF_HEIGHT_DEG = 30, 20
+_HALVES_DEG = _HALF_WIDTH_DEG, _HALF_HEIGHT_DEG = 30, 20
 _SAMPLES_A_DEGREE = 5
 _KEY_STEPS_DEG = (0.5, 2.5)
 _LIGHTEST, _DARKEST = 250, 110
 
 
 class RetinaMap:
-    """`moved` gets the new centre. The map shows only what `show` is given."""
+    """It holds the implant's `centre_deg`, and calls `moved` when the user changes that."""
 
-    def __init__(self, moved: Callable[[float, float], object]) -> None:
-        self._moved, self._centre = moved, (0.0, 0.0)
+    def __init__(self, centre_deg: tuple[float, float], moved: Callable[[], object]) -> None:
+        self.centre_deg, self._moved, self._eye = centre_deg, moved, ""
+        self._placing = False
         self._field = Field(
             "Map of the retina. Arrow keys move the implant.",
             (-_HALF_WIDTH_DEG, _HALF_WIDTH_DEG, -_HALF_HEIGHT_DEG, _HALF_HEIGHT_DEG),
         )
-        self._field.listen(lambda x, y, _: moved(round(x, 1), round(y, 1)), self._keyed)
-        self._eye = ""
+        self._field.listen(lambda x, y, _: self.move(round(x, 1), round(y, 1)), self._keyed)
+        ui.label(
+            "Drag the implant, or use the arrow keys. The retina is drawn at the places that it "
+            "sees: darker where cones are denser, with its axons and blind spot."
+        ).classes("quiet")
+        with ui.element().classes("row-of"):
+            # Text, since a box for numbers drops a decimal comma.
+            self._boxes = [
+                ui.input(f"{name} (°)", value=f"{at:g}", validation=partial(_problem, half))
+                .props("dense debounce=300 inputmode=decimal")
+                .on_value_change(self._typed)
+                for name, at, half in zip("xy", centre_deg, _HALVES_DEG, strict=True)
+            ]
 
-    def show(
-        self, eye: str, centre_deg: tuple[float, float], size_deg: tuple[float, float]
-    ) -> None:
+    def show(self, eye: str, size_deg: tuple[float, float]) -> None:
         """The implant's window on an eye's anatomy."""
         if eye != self._eye:
             self._field.draw("anatomy.svg", **_anatomy(eye))
-        self._eye, self._centre = eye, centre_deg
-        self._field.draw("implant.svg", centre=centre_deg, size=size_deg)
+        self._eye = eye
+        self._field.draw("implant.svg", centre=self.centre_deg, size=size_deg)
+
+    def move(self, x_deg: float, y_deg: float) -> None:
+        """To the nearest place on the map."""
+        self.centre_deg = self._field.within(x_deg + 0.0, y_deg + 0.0)
+        self._placing = True
+        for box, at in zip(self._boxes, self.centre_deg, strict=True):
+            box.value = f"{at:g}"
+        self._placing = False
+        self._moved()
+
+    def _typed(self) -> None:
+        x, y = (_degrees(box.value) for box in self._boxes)
+        if not self._placing and abs(x) <= _HALF_WIDTH_DEG and abs(y) <= _HALF_HEIGHT_DEG:
+            self.centre_deg = (x, y)
+            self._moved()
 
     def _keyed(self, across: int, up: int, far: bool) -> None:
-        (x, y), step = self._centre, _KEY_STEPS_DEG[far]
-        self._moved(*self._field.within(round(x + across * step, 2), round(y + up * step, 2)))
+        (x, y), step = self.centre_deg, _KEY_STEPS_DEG[far]
+        self.move(round(x + across * step, 2), round(y + up * step, 2))
+
+
+def _degrees(text: str | None) -> float:
+    try:
+        return float((text or "").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _problem(half_deg: float, text: str | None) -> str | None:
+    return None if abs(_degrees(text)) <= half_deg else f"Give −{half_deg} to {half_deg}."
 
 
 @cache
 def _anatomy(eye: str) -> dict[str, Any]:
-    x, y = (
-        np.linspace(-half, half, 2 * half * _SAMPLES_A_DEGREE + 1)
-        for half in (_HALF_WIDTH_DEG, _HALF_HEIGHT_DEG)
-    )
+    x, y = (np.linspace(-half, half, 2 * half * _SAMPLES_A_DEGREE + 1) for half in _HALVES_DEG)
     x, y = np.meshgrid(x, y[::-1])
     density = np.log(photopsia.cones_per_mm2(x, y, eye))
     levels = np.interp(density, (density.min(), density.max()), (_LIGHTEST, _DARKEST))

@@ -26,8 +26,8 @@ from photopsia.explorer.widgets import (
 
 _SIZES_DEG = [0.3, 0.5, 0.7, 1, 1.3, 1.7, 2, 2.5, 3, 3.4, 4, 5, 6, 8, 10, 15, 20]
 _SELECTIVITIES = [0.5, 0.6, 0.7, 0.75, *(np.arange(80, 101) / 100).tolist()]
-# The networks train for minutes on each design.
-_DECODERS = ["bayes", "learned", "ridge", "least-squares"]
+# The default first. The networks would train for minutes on each design.
+_DECODERS = ["bayes", *(name for name in photopsia.DECODERS if name not in ("bayes", "mlp", "cnn"))]
 _NO_ARRAY = "none"
 
 
@@ -41,13 +41,13 @@ class _Sight:
     """A target, its percept and their scores."""
 
     def __init__(self, name: str) -> None:
-        self._follower = Follower(name, self._show)
-        with self._follower.content:
+        self.follower = Follower(name, self._show)
+        with self.follower.content:
             self._view = ui.html(sanitize=False)
 
     def follow(self, photo: Grey, choice: _Choice) -> None:
-        see = partial(photopsia.see, decoder=choice.decoder, progress=self._follower.progress)
-        self._follower.follow(partial(see, photo, **choice.settings))
+        see = partial(photopsia.see, decoder=choice.decoder, progress=self.follower.progress)
+        self.follower.follow(partial(see, photo, **choice.settings))
 
     def _show(self, result: SeeResult | VideoResult) -> None:
         self._view.content = markup("sight.html", result=result)
@@ -60,25 +60,13 @@ class RetinaTab:
         self._built_in = {path.stem: path for path in photopsia.built_in_photos()}
         self._photo = photopsia.read_picture(self._built_in["astronaut"])
         self._pins: dict[str, _Choice] = {}
-        self._placing = False
         with ui.element().classes("retina"):
             with ui.element().classes("controls"):
                 self._photo_controls()
                 self._design_controls()
             with ui.element():
                 heading("Where it lies")
-                self._map = RetinaMap(self._move)
-                ui.label(
-                    "Drag the implant, or use the arrow keys. The retina is drawn at the places "
-                    "that it sees: darker where cones are denser, with its axons and blind spot."
-                ).classes("quiet")
-                with ui.element().classes("row-of"):
-                    self._x, self._y = (
-                        ui.number(f"{axis} (°)", value=at, step=0.5, on_change=self._changed).props(
-                            "dense debounce=300"
-                        )
-                        for axis, at in zip("xy", Design().centre_deg, strict=True)
-                    )
+                self._map = RetinaMap(Design().centre_deg, self._changed)
             with ui.element():
                 heading("What is seen, simulated")
                 self._sight = _Sight("Percept")
@@ -117,7 +105,8 @@ class RetinaTab:
             with ui.element().classes("controls"):
                 self._export = button("Export as a study file", self._download).set_enabled(False)
                 ui.label(
-                    "One photo proves little. To compare the pinned designs over many:"
+                    "One photo proves little. This compares the pinned designs over many, each "
+                    "with both of their decoders:"
                 ).classes("quiet")
                 ui.html("photopsia study pinned.toml --photos FOLDER", tag="code")
 
@@ -126,35 +115,23 @@ class RetinaTab:
         has_array, selectivity = self._array.value != _NO_ARRAY, self._selectivity.value
         self._size.overrule("the array's" if has_array else None)
         self._brain.enabled = has_array or selectivity < 1
-        settings = {
-            "eye": self._eye.value,
-            "x_deg": self._x.value or 0,
-            "y_deg": self._y.value or 0,
-        }
+        x_deg, y_deg = self._map.centre_deg
+        settings = {"eye": self._eye.value, "x_deg": x_deg, "y_deg": y_deg}
         settings |= {"array": self._array.value} if has_array else {"size_deg": self._size.value}
         settings |= {"selectivity": selectivity} if selectivity < 1 else {}
         settings |= {"brain": self._brain.value} if self._brain.enabled else {}
         return _Choice(settings, self._decoder.value)
 
     def _changed(self) -> None:
-        if self._placing:
-            return
         choice, size_deg = self._choice(), (0.0, 0.0)
         with suppress(InputError):  # The percept's place says what is wrong.
             size_deg = Design().replace(**choice.settings).window_deg
-        self._map.show(
-            self._eye.value, (choice.settings["x_deg"], choice.settings["y_deg"]), size_deg
-        )
+        self._map.show(self._eye.value, size_deg)
         self._sight.follow(self._photo, choice)
 
-    def _move(self, x_deg: float, y_deg: float) -> None:
-        self._placing = True
-        self._x.value, self._y.value = x_deg, y_deg
-        self._placing = False
-        self._changed()
-
     def _mirror(self) -> None:
-        self._move(0 - (self._x.value or 0), self._y.value or 0)
+        x_deg, y_deg = self._map.centre_deg
+        self._map.move(-x_deg, y_deg)
 
     def _take_photo(self, files: Uploaded) -> None:
         self._sample.value = None
@@ -180,11 +157,11 @@ class RetinaTab:
         self._export.enable()
 
     def _download(self) -> None:
+        for name in self._pins:
+            if not self._pinned[name].follower.settled:
+                ui.notify(f"Design {name} has no percept yet. Wait for it, or pin another.")
+                return
         pins = [self._pins[name] for name in sorted(self._pins)]
-        try:
-            designs = [Design().replace(**pin.settings) for pin in pins]
-        except InputError as error:
-            ui.notify(str(error))
-            return
+        designs = [Design().replace(**pin.settings) for pin in pins]
         text = photopsia.study_file(designs, [pin.decoder for pin in pins])
         ui.download.content(text, "pinned.toml")

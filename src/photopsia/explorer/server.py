@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import signal
 import socket
 import webbrowser
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -42,7 +43,19 @@ def serve(port: int, browser: bool) -> None:
         print(f"The explorer is at {address}\nStop it with Ctrl-C.", flush=True)
         if browser:
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        server.run([listener])
+        with _closing_as_ctrl_c():
+            server.run([listener])
+
+
+@contextmanager
+def _closing_as_ctrl_c() -> Iterator[None]:
+    """So a closed terminal, or a kill, still lets the work remove its uploads."""
+    ends = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
+    with ExitStack() as restoring:
+        for end in ends if current_thread() is main_thread() else ():
+            before = signal.signal(end, lambda *_: signal.raise_signal(signal.SIGINT))
+            restoring.callback(signal.signal, end, before)
+        yield
 
 
 def _application() -> FastAPI:
