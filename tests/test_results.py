@@ -43,3 +43,14 @@ def test_a_notebook_shows_the_findings_and_users_text_stays_text(
     assert page.count('src="data:image/png') == figures
     assert len(re.findall(r"<tr>\s*<td", page)) == rows
     assert MARKUP not in page
+
+
+def test_a_model_is_shown_in_one_line(patient):
+    assert repr(patient.model) == "<PatientModel of 100 trials: gp for position>"
+
+
+def test_options_that_a_patients_commands_would_ignore_are_refused(patient):
+    with pytest.raises(photopsia.InputError, match="ink would have no effect"):
+        photopsia.encode(patient, letter="T", ink="dark")
+    with pytest.raises(photopsia.InputError, match="log_targets would have no effect"):
+        quick_fit(photopsia.volunteer(trials=20), log_targets=True)

@@ -29,6 +29,7 @@ from .patient.workflows.suggest import suggest as suggest
 from .patient.workflows.volunteer import VolunteerResult as VolunteerResult
 from .patient.workflows.volunteer import volunteer as volunteer
 from .retina.decoders.bayes import Bayes as Bayes
+from .retina.decoders.catalogue import DECODERS as DECODERS
 from .retina.decoders.learned import Learned as Learned
 from .retina.decoders.networks import Cnn as Cnn
 from .retina.decoders.networks import Mlp as Mlp

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """What a notebook shows under a result's sentences. The figure is a PNG file."""
+    """What a notebook shows under a result's sentences. A PNG file, and so many rows of a table."""
 
     figure: bytes | None = None
     table: "pd.DataFrame | None" = None
+    rows: int = 12
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,7 +43,7 @@ class Assessed:
             "cv_rmse": float(np.sqrt(found.cv_mse[which].sum())),
             "rmse": float(np.sqrt(found.losses.mean(axis=0)[which].sum())),
             "r2": float(found.r2[which] @ variance / (variance.sum() or 1)),
-            "complexity": setting.get("nodes", setting.get("kernels", np.nan)),
+            "complexity": next(iter(setting.values()), np.nan),
             "width_factor": setting.get("width_factor", np.nan),
             "accuracy": float(agreeing.mean()) if self.feature.classes else np.nan,
             "scale": "log10" if self.feature.log else "linear",

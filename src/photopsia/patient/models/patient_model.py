@@ -54,6 +54,10 @@ class PatientModel:
     paper_threshold: bool = False
     seed: int = 0
 
+    def __repr__(self) -> str:
+        uses = ", ".join(f"{name} for {feature}" for feature, name in self.recommended.items())
+        return f"<PatientModel of {len(self.history.stimuli):,} trials: {uses}>"
+
     @cached_property
     def predicts_seen(self) -> bool:
         """Whether enough trials were seen, and enough were not."""

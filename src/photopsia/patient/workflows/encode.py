@@ -159,6 +159,8 @@ def encode(
     if (picture is None) == (letter is None):
         raise InputError("Give one thing to draw: a picture, or a letter with --letter.")
     strategy, ink = one_of("strategy", strategy, STRATEGIES), one_of("ink", ink, INKS)
+    if letter is not None and ink != "auto":
+        raise InputError("ink would have no effect: a letter is always drawn itself.")
     scan_deg, seed = in_range("scan_deg", scan_deg, 0, 60), checked_seed(seed)
     usual_ms = _SCANNING_MS if scan_deg else _STILL_MS
     time_ms = in_range("time_ms", usual_ms if time_ms is None else time_ms, 1, _MAX_MS)

@@ -132,6 +132,10 @@ def fit(
     source = volunteer(seed=seed) if trials is None else trials
     tables = _tables(source)
     read = read_trials(tables, layout)
+    if log_targets and not any(feature.log for feature in read.reports):
+        raise InputError(
+            "log_targets would have no effect: it applies to numbers, but not position."
+        )
     if isinstance(source, VolunteerResult):
         read = replace(read, source="The simulated volunteer")
     measured = None

@@ -84,6 +84,7 @@ def score_curves(findings: Findings, sweep: Sweep, published: Published | None =
     for axes in (panels[0], cones, density):
         axes.set_ylim(0, 1.08 * axes.dataLim.ymax or 1)
     cones.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    panels[-1].plot([], [], "--", color="#444444", linewidth=1, label="on training photos")
     handles, texts = panels[-1].get_legend_handles_labels()
     legend = dict(zip(texts, handles, strict=True))
     if len(lines) <= _MAX_LEGEND_LINES:

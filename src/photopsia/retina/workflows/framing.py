@@ -37,7 +37,8 @@ class Framing:
 
     def __str__(self) -> str:
         (height, width), design = self._shape, self._design
-        size = " × ".join(dict.fromkeys(f"{side:g}°" for side in design.window_deg))
+        sides = map(design.display.degrees_across, design.window_shape[::-1])
+        size = " × ".join(dict.fromkeys(f"{side:.3g}°" for side in sides))
         text = (
             f"The {width:,} × {height:,} picture is shown "
             f"{design.display.degrees_across(self._whole[1]):.3g}° wide, at {self.zoom:.3g} "

@@ -50,6 +50,13 @@ def check_constants_matter(given: Collection[str], designs: Iterable[Design]) ->
             raise InputError(f"Setting {name} would have no effect: {why}.")
 
 
+def check_cones_matter(given: Collection[str]) -> None:
+    """For a viewing in which no light is simulated: refuse what concerns only the cones."""
+    for name in ("luminance_cd_m2", "integration_ms", "mosaic"):
+        if name in given:
+            raise InputError(f"{name} would have no effect: an array bypasses the cones.")
+
+
 def _assumed_sites(design: Design) -> set[str]:
     curves, electrodes = design.physiology.activation_curves, design.electrodes
     fired = SITES[: 1 + electrodes.axons] if electrodes else ()

@@ -66,7 +66,7 @@ class StudyResult(FolderResult):
         keys = dict.fromkeys(key for sweep in swept for key in sweep.varied)
         table = self.table[[*keys, "decoder", "test_mse", "test_ssim", "test_r2"]]
         figure = score_curves(self.findings, swept[0]) if swept else None
-        return Preview(figure, table[table.decoder.isin(NAMES)])
+        return Preview(figure, table[table.decoder.isin(NAMES)], rows=60)
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,7 +31,7 @@ from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.training import Brain, Trainer, needs_examples
 from photopsia.retina.studies.windows import Windows, centred
 from photopsia.retina.workflows.framing import Framing
-from photopsia.retina.workflows.settings import checked_design, named_inputs
+from photopsia.retina.workflows.settings import check_cones_matter, checked_design, named_inputs
 from photopsia.retina.workflows.sights import ArraySight, CellSight, ConeSight, SeeResult
 
 _NOTICED_SECONDS = 10
@@ -63,14 +63,12 @@ class Viewer:
         self.saved = Path(decoder) if str(decoder).lower().endswith(".npz") else None
         name = "" if self.saved else one_of("decoder", decoder, catalogue.NAMES)
         learns = needs_examples(design, name)
-        if photos is not None and not learns and name != "bayes":
+        if photos is not None and not learns and (self.saved or name == "learned"):
             raise InputError(f"photos would have no effect: {decoder} is already trained.")
         if design.electrodes:
             Placement.of(design)
-            shown_light = name in catalogue.TRAINED and design.observer.brain == "fixed"
-            of_cones = [key for key in settings if key in ("luminance_cd_m2", "integration_ms")]
-            for idle in () if shown_light else of_cones + ["mosaic"] * (mosaic is not None):
-                raise InputError(f"{idle} would have no effect: an array bypasses the cones.")
+            if name not in catalogue.TRAINED or design.observer.brain != "fixed":
+                check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)])
         measured = mosaics.given_mosaic(mosaic, seed)
         inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
         shown = 1 if only is not None else max(pictures, 2)
@@ -108,7 +106,7 @@ class Viewer:
         return self.brain.source.prosthesis
 
     def see(self, picture: PictureSource | Picture, photo_deg: float | None = None) -> SeeResult:
-        """What `photopsia.see` gives for one picture, without setting the design up again."""
+        """One picture, as in `photopsia.see`, without setting the design up again."""
         loaded, design, brain = load_picture(picture), self.design, self.brain
         framing = Framing(loaded.grey().shape, design, photo_deg)
         frame = framing.frame(loaded.grey())
