@@ -42,6 +42,12 @@ class Table:
         """Whether the header names this column."""
         return self._position(column) is not None
 
+    def left_out(self, used: Iterable[Column]) -> list[str]:
+        """Notes that name whatever a reader of these columns passes over."""
+        known = list(used)
+        others = [str(h) for h in self.header if h != "" and not any(c.factor(h) for c in known)]
+        return [f"Columns of {self.source} that were not used: {', '.join(others)}."] * bool(others)
+
     def texts(self, column: Column) -> list[str]:
         """A column's cells, as written."""
         texts = [f"{c:.15g}" if isinstance(c, float) else c for c in self._cells(column)]
