@@ -5,6 +5,7 @@ from .common.srgb import to_light as to_light
 from .demonstration import DemoResult as DemoResult
 from .demonstration import demo as demo
 from .explorer import explore as explore
+from .patient.files.limit_files import read_limits as read_limits
 from .patient.files.models import load_model as load_model
 from .patient.loop.limits import Limits as Limits
 from .patient.models.patient_model import PatientModel as PatientModel

@@ -20,10 +20,10 @@ def run(command: str, **options: Any) -> int:
 
 
 def _call_and_save(command: str, output: str, force: bool, **options: Any) -> int:
-    getattr(photopsia, f"{command.capitalize()}Result").check_writable(output, force)
+    sources = folders.paths_among(*options.values())
+    getattr(photopsia, f"{command.capitalize()}Result").check_writable(output, force, sources)
     result: Result = getattr(photopsia, command)(**options)
-    for note in result.notes:
-        print(f"photopsia: {note}", file=sys.stderr)
+    _print_notes(result)
     saved = result.save(output, force)
     print(result)
     print(
@@ -32,6 +32,11 @@ def _call_and_save(command: str, output: str, force: bool, **options: Any) -> in
         else f"Wrote {saved}"
     )
     return 0
+
+
+def _print_notes(result: Result) -> None:
+    for note in result.notes:
+        print(f"photopsia: {note}", file=sys.stderr)
 
 
 def _study(
@@ -55,6 +60,7 @@ def _study(
         print("This study is already finished.")
     else:
         result = plan.run_into(output, force, jobs, scheduler, partial(print, flush=True))
+        _print_notes(result)
         failed = bool(result.findings.failed)
     print(f"Open {Path(output, 'report.html')}")
     return int(failed)

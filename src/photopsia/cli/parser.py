@@ -32,8 +32,10 @@ class _Parser(argparse.ArgumentParser):
                 self.error(f"unknown option {option}" + "".join(f" (try {c})" for c in close))
         # Before Python 3.12, an optional argument is given up on at the first option.
         for action in self._get_positional_actions():
-            if unknown and action.nargs == "?" and action.dest not in found:
-                setattr(found, action.dest, unknown.pop(0))
+            if unknown and action.nargs in ("?", "*") and action.dest not in found:
+                one = action.nargs == "?"
+                setattr(found, action.dest, unknown[0] if one else unknown)
+                unknown = unknown[1:] if one else []
         return found, unknown
 
 
@@ -179,9 +181,20 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
 
 def _add_suggest(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("fitted", nargs="?", metavar="MODEL", help="the folder that fit wrote; none at first")
+    add(
+        "fitted",
+        nargs="*",
+        metavar="MODEL|TRIALS",
+        help="the folder that fit wrote, or all answered tables; nothing at first",
+    )
     add("--count", type=int, metavar="N", help="trials in all (default: 10 a contact; 25 at first)")
-    add("--thresholds", metavar="TABLE", help="measured thresholds for first trials to rise from")
+    add("--thresholds", metavar="TABLE", help="measured thresholds, in place of a search")
+    add(
+        "--paper-threshold",
+        action="store_true",
+        help="no search: dose by the volunteer of Archambeau et al. 2004, whose threshold may be "
+        "many times your patient's",
+    )
     _add_seed(parser)
     _add_limits(parser)
 
@@ -205,8 +218,10 @@ def _add_encode(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_limits(parser: argparse.ArgumentParser) -> None:
-    about = "By default, what each contact was tested with. A limit replaces that on every contact."
+    about = "Proposals keep to what each contact was tested with. A limit only tightens that."
     add = parser.add_argument_group("limits", about).add_argument
+    add("--limits", metavar="FILE", help="the patient's limits by contact, in TOML")
+    add("--beyond-tested", action="store_true", help="let the limits widen what was tested too")
     add("--contacts", metavar="NAME,...", help="only these (default: all; at first 0,90,180,270)")
     for name, kind, meaning in (
         ("min-current-ua", float, "the least current"),
@@ -219,7 +234,12 @@ def _add_limits(parser: argparse.ArgumentParser) -> None:
         ("max-charge-nc", float, "the greatest charge in one phase"),
         ("max-train-charge-nc", float, "the same, times the train's pulses"),
         ("max-thresholds", float, "the greatest multiple of a train's threshold (at first 6)"),
-        ("contact-area-mm2", float, "sets no limit, but adds charge density and Shannon's k"),
+        ("max-train-ms", float, "the longest train"),
+        ("max-duty-cycle", float, "the greatest share of the time that a contact runs, 0 to 1"),
+        ("max-total-charge-nc", float, "the greatest charge on a contact in a schedule or table"),
+        ("contact-area-mm2", float, "for charge density and Shannon's k"),
+        ("max-charge-density-uc-cm2", float, "the greatest charge in one phase over that area"),
+        ("max-shannon-k", float, "the greatest Shannon's k (default: under 1.85, with an area)"),
     ):
         add(
             f"--{name}", type=kind, metavar={float: "X", int: "N", str: "X,..."}[kind], help=meaning

@@ -25,18 +25,28 @@ class Preview:
 
 @dataclass(frozen=True, eq=False)
 class Result(ABC):
-    """`print` gives its findings. `notes` name whatever was left out, or calls for care."""
+    """`print` gives its findings. `notes` name whatever was left out, or calls for care.
+
+    `sources` are the files that it was made from, which `save` never replaces.
+    """
 
     notes: tuple[str, ...] = field(default=(), kw_only=True)
+    sources: tuple[Path, ...] = field(default=(), repr=False, kw_only=True)
 
     @classmethod
     @abstractmethod
-    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
+    def check_writable(
+        cls, path: str | os.PathLike[str], force: bool = False, sources: tuple[Path, ...] = ()
+    ) -> None:
         """Refuse, before any work, a place that `save` would refuse."""
 
     @abstractmethod
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
         """Write it. Only `force` replaces earlier results."""
+
+    @classmethod
+    def _protection(cls, sources: tuple[Path, ...]) -> folders.Protection:
+        return folders.Protection(sources)
 
     def _preview(self) -> Preview:
         return Preview()
@@ -50,9 +60,15 @@ class Result(ABC):
 
 @dataclass(frozen=True, eq=False)
 class FolderResult(Result):
-    """It saves as a folder with some of `FILES`, and its `record` as run.json."""
+    """It saves as a folder with some of `FILES`, and its `record` as run.json.
+
+    Only some runs write the `OPTIONAL` ones. Saving removes the files of the commands that it
+    `OUTDATES`.
+    """
 
     FILES: ClassVar[tuple[str, ...]]
+    OPTIONAL: ClassVar[tuple[str, ...]] = ()
+    OUTDATES: ClassVar[tuple[str, ...]] = ()
 
     record: dict[str, Any] = field(repr=False, kw_only=True)
 
@@ -62,8 +78,11 @@ class FolderResult(Result):
         return self.FILES[0]
 
     @classmethod
-    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
-        folders.check_writable(path, cls.FILES, force)
+    def check_writable(
+        cls, path: str | os.PathLike[str], force: bool = False, sources: tuple[Path, ...] = ()
+    ) -> None:
+        names = [name for name in cls.FILES if not (force and name in cls.OPTIONAL)]
+        folders.check_writable(path, names, force, cls._protection(sources))
 
     @abstractmethod
     def files(self) -> Mapping[str, folders.Content]:
@@ -71,7 +90,8 @@ class FolderResult(Result):
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
         """Write its files and run.json to a folder. Only `force` replaces earlier results."""
-        return folders.write_results(path, self.files(), self.record, force)
+        kept = self._protection(self.sources)
+        return folders.write_results(path, self.files(), self.record, force, kept, self.OUTDATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +106,10 @@ class TableResult(Result):
         return data_frame(self.columns)
 
     @classmethod
-    def check_writable(cls, path: str | os.PathLike[str], force: bool = False) -> None:
-        folders.check_file_writable(path, force)
+    def check_writable(
+        cls, path: str | os.PathLike[str], force: bool = False, sources: tuple[Path, ...] = ()
+    ) -> None:
+        folders.check_file_writable(path, force, cls._protection(sources))
 
     def csv(self) -> bytes:
         """The file's content."""
@@ -95,7 +117,7 @@ class TableResult(Result):
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
         """Write a CSV file. Only `force` replaces one."""
-        return folders.write_file(path, self.csv(), force)
+        return folders.write_file(path, self.csv(), force, self._protection(self.sources))
 
     def _preview(self) -> Preview:
         return Preview(table=self.table)

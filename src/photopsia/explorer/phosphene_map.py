@@ -45,7 +45,7 @@ class PhospheneMap:
         with ui.element().classes("beside"):
             self._field = Field("Each contact's predicted phosphenes", extent)
             with ui.element().classes("controls"):
-                contacts = list(model.tested)
+                contacts = list(model.mapped)
                 self._contact = ui.select(contacts, label="Contact", value=usual[self._group])
                 self._contact.props("dense").on_value_change(self._draw).on_value_change(
                     self._changed
@@ -67,7 +67,7 @@ class PhospheneMap:
         self._changed()
 
     def _draw(self) -> None:
-        contacts, chosen = self._model.tested, self._contact.value
+        contacts, chosen = self._model.mapped, self._contact.value
         # With more contacts than colours, only the chosen one has its own.
         coloured = contacts if len(contacts) <= len(PALETTE) else [chosen]
         colours = dict(zip(coloured, PALETTE, strict=False))

@@ -12,8 +12,8 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import one_of
 from photopsia.common.seeds import Stream, generator
-from photopsia.patient.stimuli import STIMULUS
-from photopsia.patient.threshold import PAPER_GAINS, Threshold, contact_name
+from photopsia.patient.stimuli import STIMULUS, contact_name
+from photopsia.patient.threshold import PAPER_GAINS, Threshold
 
 MECHANISMS = ("recruitment", "summation", "smooth")
 CONTACTS = tuple(PAPER_GAINS)

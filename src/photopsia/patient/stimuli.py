@@ -1,10 +1,13 @@
-"""Stimuli, and the quantities of a pulse train."""
+"""Stimuli, the names of their contacts, and the quantities of a pulse train."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 
 from photopsia.common.arrays import Floats
+from photopsia.common.tables.exports import unguarded
 
 STIMULUS = ("current_ua", "duration_us", "pulses", "frequency_hz")
 """The columns of a stimulus, in the order that every array of stimuli has them."""
@@ -15,6 +18,22 @@ CURRENT, DURATION, PULSES, FREQUENCY, CHARGE, TRAIN_CHARGE = range(6)
 NO_FREQUENCY_HZ = 1.0
 """What a single pulse carries in place of a frequency."""
 
+_FULL_OR_HALF_WIDTH = re.compile("[\u3000\uff01-\uffee]+")
+
+
+def contact_name(contact: object) -> str:
+    """One spelling for 90, 90.0, "90°" and "90 deg". Other names stay as they are."""
+    text = str(contact).strip()
+    whole = re.fullmatch(r"(-?\d+)(?:[.,]0+)?\s*(?:°|º|˚|deg|degrees?)?", text, re.IGNORECASE)
+    return str(int(whole[1])) if whole else text
+
+
+def label(text: str) -> str:
+    """One spelling for a name, but for its case. Signs that only look alike stay apart."""
+    plain = _FULL_OR_HALF_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    name = unicodedata.normalize("NFC", unguarded(plain)).replace("\u00a0", " ")
+    return contact_name(name).removesuffix(".")
+
 
 @dataclass(frozen=True, eq=False)
 class Stimuli:
@@ -22,6 +41,14 @@ class Stimuli:
 
     values: Floats
     groups: np.ndarray
+
+    @classmethod
+    def none(cls) -> "Stimuli":
+        """No pulse trains."""
+        return cls(np.empty((0, len(STIMULUS))), np.empty(0, dtype=str))
+
+    def __add__(self, later: "Stimuli") -> "Stimuli":
+        return Stimuli(np.vstack([self.values, later.values]), np.append(self.groups, later.groups))
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -42,6 +69,13 @@ def quantities(stimuli: Floats) -> Floats:
     charge = current * duration / 1000
     frequency = np.where(pulses > 1, frequency, np.nan)
     return np.column_stack([current, duration, pulses, frequency, charge, charge * pulses])
+
+
+def in_words(stimulus: Floats) -> str:
+    """As in "100 µA, 200 µs, 5 pulses at 40 Hz"."""
+    current, duration, pulses, frequency = stimulus
+    train = f"{pulses:,.0f} pulses at {frequency:,.6g} Hz" if pulses > 1 else "1 pulse"
+    return f"{current:,.6g} µA, {duration:,.6g} µs, {train}"
 
 
 def ranges_of(values: Floats) -> Floats:

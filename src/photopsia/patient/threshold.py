@@ -4,7 +4,6 @@ The form and the default constants are Eq. 2 of Archambeau et al. 2004, Artif In
 They belong to one volunteer.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -15,17 +14,11 @@ from scipy.special import expit
 
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
+from photopsia.patient.stimuli import contact_name
 
 PAPER_GAINS: Mapping[str, float] = MappingProxyType(
     {"0": 0.636, "90": 0.812, "180": 1.178, "270": 1.374}
 )
-
-
-def contact_name(contact: object) -> str:
-    """One spelling for 90, 90.0, "90°" and "90 deg". Other names stay as they are."""
-    text = str(contact).strip()
-    whole = re.fullmatch(r"(-?\d+)(?:[.,]0+)?\s*(?:°|º|˚|deg|degrees?)?", text, re.IGNORECASE)
-    return str(int(whole[1])) if whole else text
 
 
 @dataclass(frozen=True)

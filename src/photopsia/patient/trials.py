@@ -1,6 +1,6 @@
 """A table of trials, checked and in the product's units."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +33,9 @@ class Trials:
     """Each feature's reports are (rows, columns or classes), with NaN where there is none.
 
     `pulse_trains` says that the inputs are the optic nerve's four, which have a threshold. `seen`
-    is 1 or 0, or NaN for a trial from a table that does not ask.
+    is 1 or 0, or NaN for a trial from a table that does not ask. `painful` includes rows that are
+    otherwise left out. `shams` counts the trials without current that were seen, and all of them.
+    Rows with one number in `originals` are copies of one trial. `lines` says where some rows stand.
     """
 
     source: str
@@ -42,6 +44,10 @@ class Trials:
     stimuli: Stimuli
     reports: Mapping[Feature, Floats]
     pulse_trains: bool
+    lines: Callable[[np.ndarray], str]
+    painful: Stimuli
+    shams: tuple[int, int] = (0, 0)
+    originals: np.ndarray | None = None
     seen: Floats | None = None
     sessions: np.ndarray | None = None
     patients: tuple[str, ...] = ()

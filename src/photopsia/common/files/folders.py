@@ -3,25 +3,51 @@
 import json
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from photopsia import __version__
 from photopsia.common.build import code_digest
 from photopsia.common.errors import InputError
+from photopsia.common.files.replacing import Content as Content
+from photopsia.common.files.replacing import write_atomically, writing
 from photopsia.common.files.text import read_bytes, user_path
 
 RECORD = "run.json"
-DESIGNS, ASIDE = "designs", ".writing-"
+DESIGNS = "designs"
 FORMAT_VERSION = 1
 MAX_JSON_MB = 100
 _MIN_FREE_BYTES = 4 * 2**20
 
-Content = bytes | Callable[[BinaryIO], object]
-"""A file's bytes, or what writes them. Files are written in their order."""
+
+@dataclass(frozen=True)
+class Protection:
+    """What not even `force` replaces: a run's own inputs, and tables of a person's answers."""
+
+    inputs: tuple[Path, ...] = ()
+    holds_answers: Callable[[Path], bool] | None = None
+
+    def reason(self, file: Path) -> str | None:
+        """Why an existing file must stay, if it must."""
+        for source in self.inputs:
+            with suppress(OSError, ValueError):
+                if file.samefile(source):
+                    return "is an input of this run"
+        if self.holds_answers and self.holds_answers(file):
+            return "may hold a person's answers"
+        return None
+
+
+_UNPROTECTED = Protection()
+
+
+def paths_among(*given: object) -> tuple[Path, ...]:
+    """The arguments, and the items of lists among them, that could be paths."""
+    items = (x for one in given for x in (one if isinstance(one, list | tuple) else [one]))
+    return tuple(user_path(x) for x in items if isinstance(x, str | os.PathLike) and x != "")
 
 
 def run_record(
@@ -78,17 +104,25 @@ def with_record(files: Mapping[str, Content], record: Mapping[str, Any]) -> dict
     return {**files, RECORD: json_bytes({**record, "files": list(files)})}
 
 
-def check_writable(path: str | os.PathLike[str], names: Collection[str], force: bool) -> None:
+def check_writable(
+    path: str | os.PathLike[str],
+    names: Collection[str],
+    force: bool,
+    protection: Protection = _UNPROTECTED,
+) -> None:
     """Refuse a folder that cannot take a run's files, or where they would replace others."""
-    _check(user_path(path), (*names, RECORD), force)
+    folder = user_path(path)
+    _check(folder, (*names, RECORD), force, protection, _writers(folder))
 
 
-def check_file_writable(path: str | os.PathLike[str], force: bool) -> None:
-    """`check_writable` for one CSV file."""
+def check_file_writable(
+    path: str | os.PathLike[str], force: bool, protection: Protection = _UNPROTECTED
+) -> None:
+    """`check_writable` for one file."""
     file = user_path(path)
     if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".tsv"):
         raise InputError(f"{file}: results are written as CSV. End the name with .csv.")
-    _check(file.parent, [file.name], force)
+    _check(file.parent, [file.name], force, protection, [file.name])
 
 
 def write_results(
@@ -96,20 +130,41 @@ def write_results(
     files: Mapping[str, Content],
     record: Mapping[str, Any],
     force: bool,
+    protection: Protection = _UNPROTECTED,
+    outdated: Iterable[str] = (),
 ) -> Path:
-    """Write a run's files and its record to a folder."""
-    with claimed(user_path(path)):
-        check_writable(path, files, force)
-        folder = user_path(path)
-        earlier = earlier_record(folder) or {}
-        write_atomically(folder, with_record(files, record))
-        # What the replaced run wrote would pass for this one's. A trained network is worth keeping.
-        replaced = earlier["files"] if earlier.get("command") == record["command"] else ()
-        for file in folder.iterdir():
-            if file.name in replaced and file.name not in files and file.suffix != ".npz":
-                with _writing(folder):
-                    file.unlink()
-    return user_path(path)
+    """Write a run's files and its record to a folder.
+
+    What earlier runs of its command and of the `outdated` commands wrote there is removed, since
+    it would pass for this run's. A trained network is worth keeping.
+    """
+    folder, commands = user_path(path), (record["command"], *outdated)
+    with claimed(folder):
+        check_writable(path, files, force, protection)
+        writers = _writers(folder)
+        with writing(folder):
+            there = {file.name for file in folder.glob("*") if file.is_file()} - {*files, RECORD}
+        others = {name: command for name, command in writers.items() if name in there}
+        stale = [
+            name
+            for name, command in others.items()
+            if command in commands
+            and not (name.endswith(".npz") or protection.reason(folder / name))
+        ]
+        kept = {name: command for name, command in others.items() if name not in stale}
+        whole = with_record(files, {**record, "earlier_files": kept} if kept else record)
+        write_atomically(folder, whole, stale)
+    return folder
+
+
+def _writers(folder: Path) -> dict[str, object]:
+    """The command that wrote each file that the folder's record vouches for."""
+    record = earlier_record(folder)
+    if record is None:
+        return {}
+    kept = record.get("earlier_files")
+    own = dict.fromkeys([*record["files"], RECORD], record.get("command"))
+    return (kept if isinstance(kept, dict) else {}) | own
 
 
 @contextmanager
@@ -120,7 +175,7 @@ def claimed(folder: Path, create: bool = False) -> Iterator[None]:
         return
     from filelock import FileLock, Timeout
 
-    with _writing(folder):
+    with writing(folder):
         (folder / DESIGNS).mkdir(parents=True, exist_ok=True)
         lock = FileLock((folder / DESIGNS / ".lock").resolve(), timeout=0, is_singleton=True)
         try:
@@ -135,51 +190,45 @@ def claimed(folder: Path, create: bool = False) -> Iterator[None]:
         lock.release()
 
 
-def write_file(path: str | os.PathLike[str], content: bytes, force: bool) -> Path:
-    """Write one CSV file."""
-    check_file_writable(path, force)
+def write_file(
+    path: str | os.PathLike[str], content: bytes, force: bool, protection: Protection = _UNPROTECTED
+) -> Path:
+    """Write one file."""
+    check_file_writable(path, force, protection)
     file = user_path(path)
     write_atomically(file.parent, {file.name: content})
     return file
 
 
-def _check(folder: Path, names: Collection[str], force: bool) -> None:
-    with _writing(folder):
+def _check(
+    folder: Path,
+    names: Collection[str],
+    force: bool,
+    protection: Protection,
+    replaceable: Collection[str],
+) -> None:
+    elsewhere = "Choose another place with -o"
+    with writing(folder):
         existing = next(path for path in (folder, *folder.parents, Path()) if path.exists())
         if not existing.is_dir():
             raise InputError(f"{existing} is a file, so {folder} cannot be a folder for results.")
-        for file in (folder / name for name in names):
-            if file.exists() and not file.is_file():
-                raise InputError(f"{file} is not a plain file. Choose another place with -o.")
-            if not force and file.exists():
+        there = {name: folder / name for name in names if (folder / name).exists()}
+        for name, file in there.items():
+            if not file.is_file():
+                raise InputError(f"{file} is not a plain file. {elsewhere}.")
+            if reason := protection.reason(file):
+                raise InputError(f"{file} {reason}, so it is never replaced. {elsewhere}.")
+            if name not in replaceable:
                 raise InputError(
-                    f"{file} already exists. Choose another place with -o, or replace the "
-                    "earlier results with --force (force=True in Python)."
+                    f"{file} already exists, and no earlier run there recorded it in {RECORD}, so "
+                    f"it is never replaced. {elsewhere}, or move it away."
                 )
+        for file in () if force else there.values():
+            raise InputError(
+                f"{file} already exists. {elsewhere}, or replace the earlier results with --force "
+                "(force=True in Python)."
+            )
         if not os.access(existing, os.W_OK | os.X_OK):
             raise InputError(f"Cannot write to {existing}: permission denied.")
         if shutil.disk_usage(existing).free < _MIN_FREE_BYTES:
             raise InputError(f"Cannot write to {folder}: the disk is full.")
-
-
-def write_atomically(folder: Path, files: Mapping[str, Content]) -> None:
-    """Write every file aside, and move them into place only when all are whole."""
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=ASIDE, dir=folder) as aside:
-            for number, (name, content) in enumerate(files.items()):
-                (folder / name).parent.mkdir(exist_ok=True)
-                with Path(aside, str(number)).open("wb") as file:
-                    file.write(content) if isinstance(content, bytes) else content(file)
-                    file.flush()
-                    os.fsync(file.fileno())
-            for number, name in enumerate(files):
-                Path(aside, str(number)).replace(folder / name)
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from None

@@ -40,6 +40,11 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 def decode(content: bytes, name: object) -> str:
     """Text as editors and spreadsheets save it."""
+    return decode_with_kind(content, name)[0]
+
+
+def decode_with_kind(content: bytes, name: object) -> tuple[str, bool]:
+    """The text, and whether it was Unicode. If not, its letters outside ASCII are a guess."""
     # One byte is sampled, to keep statistics out: they take UTF-8 with a minus sign for cp1252.
     match = charset_normalizer.from_bytes(
         content,
@@ -51,4 +56,4 @@ def decode(content: bytes, name: object) -> str:
     ).best()
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    return str(match), match.encoding != "cp1252"

@@ -27,15 +27,17 @@ def readings(text: str) -> dict[str, float]:
     }
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """The mark that a table's own numbers settle on, or a point if nothing hints at a comma."""
-    proven, seen = set(), set()
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks of the numbers that can be read in only one way."""
+    proven = set()
     for cell in cells:
-        if marks := {".", ","}.intersection(cell):
+        if "." in cell or "," in cell:
             found = {".": 0.0} if is_plain(cell) else readings(cell)
-            seen |= marks if found else set()
             if len(found) == 1:
                 proven |= set(found)
-    if proven:
-        return proven.pop() if len(proven) == 1 else None
-    return "." if separator != ";" and seen <= {"."} else None
+    return proven
+
+
+def has_fixed_decimals(cells: Iterable[str]) -> bool:
+    """Whether every number has a point, as in 1.200 and 2.350, but not in 1.200 and 350."""
+    return all("." in cell and "," not in cell for cell in cells if readings(cell))

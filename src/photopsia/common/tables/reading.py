@@ -1,199 +1,124 @@
-"""Tables as people save them, with the header found by its names and errors given by line."""
+"""Finding a table in a file as people save it: under titles, or on some of many sheets."""
 
-import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import chain, compress, islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
-import numpy as np
-
-from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column
-from photopsia.common.tables.numbers import decimal_mark, is_plain, readings
-from photopsia.common.tables.sheets import Cell, Row, TableSource, layouts
+from photopsia.common.tables.sheets import Cell, Row, Sheet, TableSource, layouts
+from photopsia.common.tables.table import Table, check_units, is_missing
 
-_HEADER_WITHIN_ROWS = 50
-_MAX_SIZE = 1e30
+HEADER_WITHIN_ROWS = 50
 MAX_COLUMNS = 1000
-MAX_NAME_LENGTH = 500
-_MISSING = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "-", "–", "—", "?"))
-
-
-def is_missing(cell: Cell) -> bool:
-    """Whether a cell is empty, or says in a usual way that it has no value."""
-    return isinstance(cell, str) and cell.lower() in _MISSING
 
 
 @dataclass(frozen=True)
-class Table:
-    """The rows under a header, each with its number: its line in a file, or row in a data frame."""
+class _NearMiss:
+    """The row of a sheet that is most like the header, and the columns that it lacks."""
 
-    source: str
     header: list[Cell]
-    rows: list[Row]
-    separator: str
-    row_word: str
+    missing: list[Column]
 
-    def has(self, column: Column) -> bool:
-        """Whether the header names this column."""
-        return self._position(column) is not None
+    @property
+    def merit(self) -> tuple[int, int]:
+        """Matched names count first; among equals, the row with most cells is likeliest."""
+        return -len(self.missing), len(self.header)
 
-    def left_out(self, used: Iterable[Column]) -> list[str]:
-        """Notes that name whatever a reader of these columns passes over."""
-        known = list(used)
-        others = [str(h) for h in self.header if h != "" and not any(c.factor(h) for c in known)]
-        return [f"Columns of {self.source} that were not used: {', '.join(others)}."] * bool(others)
-
-    def texts(self, column: Column) -> list[str]:
-        """A column's cells, as written."""
-        texts = [f"{c:.15g}" if isinstance(c, float) else c for c in self._cells(column)]
-        # An array of names is as wide as the longest of them.
-        if len(longest := max(texts, key=len, default="")) > MAX_NAME_LENGTH:
-            problem = f"it has {len(longest):,} characters; the limit is {MAX_NAME_LENGTH}"
-            raise self.error(texts.index(longest), column, problem)
-        return texts
-
-    def holds_words(self, column: Column) -> bool:
-        """Whether none of a column's cells is, or starts with, a number."""
-        return not any(re.match(r"[-+−.,]*\d", text) for text in self.texts(column))
-
-    def without(self, unwanted: np.ndarray) -> "Table":
-        """The table less some rows."""
-        return replace(self, rows=list(compress(self.rows, ~unwanted)))
-
-    def numbers(self, column: Column, missing_ok: bool = False) -> Floats:
-        """A column in the product's unit. A cell that is no number is refused, or may be NaN."""
-        cells = self._cells(column)
-
-        @cache
-        def number(cell: Cell) -> float:
-            value = math.nan if missing_ok and is_missing(cell) else self._number(cell)
-            if isinstance(value, str):
-                raise self.error(cells.index(cell), column, value)
-            return value
-
-        values = (float(c) if isinstance(c, str) and is_plain(c) else number(c) for c in cells)
-        return (column.factor(self.heading(column)) or 1.0) * np.fromiter(values, float)
-
-    def echo(self) -> Iterator[tuple[str, list[Cell]]]:
-        """Each column as it was given, except that numbers with a decimal comma lose it."""
-        for at, heading in enumerate(self.header):
-            cells = self._cells_at(at)
-            if heading != "" or any(cell != "" for cell in cells):
-                marks = "," if self.separator == "," else ",."
-                marked = (
-                    c for c in set(cells) if isinstance(c, str) and any(m in c for m in marks)
-                )
-                numbers: dict[Cell, Cell] = {
-                    c: n for c in marked if isinstance(n := self._number(c), float)
-                }
-                yield str(heading), [numbers.get(cell, cell) for cell in cells]
-
-    def error(self, row: int, column: Column, problem: str) -> InputError:
-        """The error for one cell, by its line and heading."""
-        where = f"{self.row_word} {self.rows[row][0]}, column {self.heading(column)}"
-        return InputError(f"{self.source}, {where}: {problem}.")
-
-    def refuse(self, wrong: np.ndarray, column: Column, problem: str) -> None:
-        """Raise the error for the first wrong row, if there is one."""
-        if count := np.count_nonzero(wrong):
-            others = f" (and {count - 1:,} more)" if count > 1 else ""
-            raise self.error(int(wrong.argmax()), column, problem + others)
-
-    def lines(self, chosen: np.ndarray) -> str:
-        """Some rows' numbers, with runs joined: "lines 2-5, 9"."""
-        numbers = np.array([self.rows[row][0] for row in np.flatnonzero(chosen)])
-        runs = np.split(numbers, 1 + np.flatnonzero(np.diff(numbers) > 1))
-        listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
-        return f"{self.row_word}{'s' * (len(numbers) > 1)} {listed}"
-
-    def _position(self, column: Column) -> int | None:
-        found = [at for at, heading in enumerate(self.header) if column.factor(heading)]
-        if not found:
-            _check_units(self.source, self.header, [column])
-        found = [at for at in found if str(self.header[at]).lower() == column.name.lower()] or found
-        if len(found) > 1:
-            both = " and ".join(repr(self.header[at]) for at in found)
-            raise InputError(f"{self.source}: {both} could each be {column.name}. Keep one.")
-        return found[0] if found else None
-
-    def heading(self, column: Column) -> str:
-        """A column's heading as it is written."""
-        at = self._position(column)
-        return column.name if at is None else str(self.header[at])
-
-    def _cells(self, column: Column) -> list[Cell]:
-        at = self._position(column)
-        return [""] * len(self.rows) if at is None else self._cells_at(at)
-
-    def _cells_at(self, at: int) -> list[Cell]:
-        return [cells[at] if at < len(cells) else "" for _, cells in self.rows]
-
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        texts = (cell for _, cells in self.rows for cell in cells if isinstance(cell, str))
-        return decimal_mark(texts, self.separator)
-
-    def _number(self, cell: Cell) -> float | str:
-        """The value, or else what is wrong."""
-        found = readings(cell) if isinstance(cell, str) else {".": cell}
-        if len(set(found.values())) > 1:
-            if self._decimal_mark is None:
-                return (
-                    f"{cell!r} could be {found['.']:g} or {found[',']:g}; "
-                    "use one decimal mark and no thousands separators"
-                )
-            return found[self._decimal_mark]
-        value = next(iter(found.values()), math.nan)
-        if abs(value) < _MAX_SIZE:
-            return value
-        if math.isfinite(value):
-            return f"{value:g} is too large to be a measurement"
-        return "the cell is empty or NaN" if cell == "" else f"{cell!r} is not a number"
+    def __str__(self) -> str:
+        return f"has no column {' or '.join(column.name for column in self.missing)}"
 
 
 def read_table(source: TableSource, columns: Sequence[Column]) -> Table:
-    """The table whose header has the required columns. Titles and empty rows are passed over."""
+    """The one table whose header has the required columns, less any rows that are struck out."""
+    tables = read_sheets(source, columns)
+    if len(tables) > 1:
+        raise InputError(
+            f"{source}: the sheets {', '.join(tables)} all have these columns. Put the rows on one."
+        )
+    (table,) = tables.values()
+    struck = table.among(table.formatting.struck)
+    if struck.all():
+        raise InputError(f"{table.source}: every row has a cell that is struck out.")
+    notes = list(table.notes)
+    if struck.any():
+        notes.append(f"Left out of {table.source}, as struck out: {table.lines(struck)}.")
+    if (hidden := table.among(table.formatting.hidden) & ~struck).any():
+        notes.append(f"Read from {table.source}, though hidden: {table.lines(hidden)}.")
+    return replace(table.without(struck) if struck.any() else table, notes=tuple(notes))
+
+
+def read_sheets(
+    source: TableSource, columns: Sequence[Column], absent_ok: bool = False
+) -> dict[str, Table]:
+    """Every sheet that has the required columns, by name. The first one's notes name the others."""
     is_file = isinstance(source, str | os.PathLike)
     name = str(source) if is_file else "The table"
     required = [column for column in columns if column.required]
-    nearest: tuple[int, list[Cell], list[Column]] = (-1, [], required)
-    tables: dict[str, Table] = {}
+    tables, misses = dict[str, Table](), list[tuple[str, _NearMiss]]()
     for sheet in layouts(source):
-        filled = (row for row in sheet.rows if row[1].count("") < len(row[1]))
-        top = list(islice(filled, _HEADER_WITHIN_ROWS))
-        if any(len(cells) - cells.count("") > MAX_COLUMNS for _, cells in top):
-            raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
-        for header, height in _possible_headers(top):
-            names = {cell for cell in header if isinstance(cell, str)}
-            missing = [column for column in required if not any(map(column.factor, names))]
-            if not missing:
-                if height < len(top) and _holds_units(top[height][1], header, required):
-                    header, height = _with_units(header, top[height][1]), height + 1
-                body = _body(name, header, chain(top[height:], filled), sheet.separator)
-                tables[sheet.name] = Table(
-                    name, header, body, sheet.separator, "line" if is_file else "row"
-                )
+        found = _find(sheet, name, required, "line" if is_file else "row")
+        if isinstance(found, _NearMiss):
+            misses.append((sheet.name, found))
+        else:
+            tables[sheet.name] = found
+            if not sheet.name:
                 break
-            # Matched names count first; among equals, the row with most cells is likeliest.
-            merit = 1000 * (len(required) - len(missing)) + min(len(header), 999)
-            if merit > nearest[0]:
-                nearest = (merit, header, missing)
-        if "" in tables:
-            break
-    if tables:
-        return _only(name, tables)
-    _, header, missing = nearest
-    _check_units(name, header, missing)
-    found = ", ".join(str(cell)[:30] for cell in header[:20])
-    raise InputError(
-        f"{name} has no column {' or '.join(column.name for column in missing)}. "
-        + (f"Its columns seem to be: {found}." if found else "It is empty.")
-    )
+    if absent_ok and not any(table.rows for table in tables.values()):
+        return {}
+    if not tables:
+        nearest = max(
+            (m for _, m in misses), key=lambda m: m.merit, default=_NearMiss([], required)
+        )
+        check_units(name, nearest.header, nearest.missing)
+        headings = ", ".join(str(cell)[:30] for cell in nearest.header[:20])
+        raise InputError(
+            f"{name} {nearest}. "
+            + (f"Its columns seem to be: {headings}." if headings else "It is empty.")
+        )
+    tables = {sheet: table for sheet, table in tables.items() if table.rows}
+    if not tables:
+        raise InputError(f"{name} has a header but no rows.")
+    if len(tables) > 1:
+        tables = {s: replace(table, source=f"{name}, sheet {s}") for s, table in tables.items()}
+    notes = [_passed_over(name, sheet, miss) for sheet, miss in misses if sheet and miss.header]
+    first = next(iter(tables))
+    return tables | {first: replace(tables[first], notes=tuple(notes))}
+
+
+def _passed_over(name: str, sheet: str, miss: _NearMiss) -> str:
+    """A sheet that lacks only a unit is surely one of the tables, so it must not be lost."""
+    if all(any(map(column.unit_problem, miss.header)) for column in miss.missing):
+        check_units(f"{name}, sheet {sheet}", miss.header, miss.missing)
+    return f"The sheet {sheet} of {name} was not read: it {miss}."
+
+
+def _find(sheet: Sheet, name: str, required: list[Column], row_word: str) -> Table | _NearMiss:
+    filled = (row for row in sheet.rows if row[1].count("") < len(row[1]))
+    top = list(islice(filled, HEADER_WITHIN_ROWS))
+    if any(len(cells) - cells.count("") > MAX_COLUMNS for _, cells in top):
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns.")
+    nearest = _NearMiss([], required)
+
+    def lacks(cells: list[Cell]) -> list[Column]:
+        names = {cell for cell in cells if isinstance(cell, str)}
+        return [column for column in required if not any(map(column.factor, names))]
+
+    for header, height in _possible_headers(top):
+        missing = lacks(header)
+        if missing:
+            nearest = max(nearest, _NearMiss(header, missing), key=lambda miss: miss.merit)
+            continue
+        # Under headings that are merged over two rows, the lower row is the more exact.
+        if sheet.name and height < len(top) and not lacks(top[height][1]):
+            header, height = top[height][1], height + 1
+        if height < len(top) and _holds_units(top[height][1], header, required):
+            header, height = _with_units(header, top[height][1]), height + 1
+        body = _body(name, header, chain(top[height:], filled), sheet.separator)
+        table = Table(name, header, body, sheet.separator, row_word, formatting=sheet.formatting)
+        return replace(table, is_unicode=sheet.is_unicode)
+    return nearest
 
 
 def _possible_headers(top: list[Row]) -> Iterator[tuple[list[Cell], int]]:
@@ -206,7 +131,8 @@ def _possible_headers(top: list[Row]) -> Iterator[tuple[list[Cell], int]]:
 
 def _with_units(names: list[Cell], units: list[Cell]) -> list[Cell]:
     pairs = zip_longest(names, units, fillvalue="")
-    return [name if is_missing(unit) else f"{name} ({unit})" for name, unit in pairs]
+    # A heading that is merged over both rows stands in both.
+    return [n if is_missing(unit) or unit == n else f"{n} ({unit})" for n, unit in pairs]
 
 
 def _holds_units(row: list[Cell], header: list[Cell], required: list[Column]) -> bool:
@@ -214,23 +140,6 @@ def _holds_units(row: list[Cell], header: list[Cell], required: list[Column]) ->
     changed = set(_with_units(header, row)) - set(header)
     measured = [column for column in required if column.units]
     return bool(measured) and all(any(map(column.factor, changed)) for column in measured)
-
-
-def _check_units(source: str, header: Iterable[Cell], columns: Iterable[Column]) -> None:
-    for column in columns:
-        for problem in filter(None, map(column.unit_problem, header)):
-            raise InputError(f"{source}: {problem}")
-
-
-def _only(name: str, tables: dict[str, Table]) -> Table:
-    filled = {sheet: table for sheet, table in tables.items() if table.rows}
-    if not filled:
-        raise InputError(f"{name} has a header but no rows.")
-    if len(filled) > 1:
-        raise InputError(
-            f"{name}: the sheets {', '.join(filled)} all have these columns. Put the rows on one."
-        )
-    return filled.popitem()[1]
 
 
 def _body(name: str, header: list[Cell], rows: Iterable[Row], separator: str) -> list[Row]:

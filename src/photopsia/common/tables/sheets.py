@@ -5,15 +5,16 @@ import hashlib
 import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from python_calamine import CellError
 
 from photopsia.common.errors import InputError
-from photopsia.common.files.text import decode, read_bytes, user_path
+from photopsia.common.files.text import decode_with_kind, read_bytes, user_path
 from photopsia.common.tables import workbooks
+from photopsia.common.tables.formatting import Formatting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,8 @@ class Sheet:
     rows: Iterator[Row]
     separator: str = ","
     name: str = ""
+    formatting: Formatting = field(default_factory=Formatting)
+    is_unicode: bool = True
 
 
 def layouts(source: TableSource) -> Iterator[Sheet]:
@@ -50,13 +53,13 @@ def layouts(source: TableSource) -> Iterator[Sheet]:
     path = user_path(source)
     content = read_bytes(path, MAX_TABLE_MB)
     if workbooks.is_workbook(content):
-        for name, rows in workbooks.sheets(content, path):
-            yield Sheet(_typed_rows(rows, first=1), name=name)
+        for name, rows, formatting in workbooks.sheets(content, path):
+            yield Sheet(_typed_rows(rows, first=1), name=name, formatting=formatting)
         return
-    text = decode(content, path)
+    text, is_unicode = decode_with_kind(content, path)
     _check_size(text, path)
     for separator in _SEPARATORS:
-        yield Sheet(_text_rows(text, separator, path), separator)
+        yield Sheet(_text_rows(text, separator, path), separator, is_unicode=is_unicode)
 
 
 def digest(source: TableSource) -> str:

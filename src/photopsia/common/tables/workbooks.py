@@ -3,14 +3,16 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from photopsia.common.errors import InputError
 from photopsia.common.files.archives import check_unpacked
+from photopsia.common.tables import formatting
+from photopsia.common.tables.formatting import CellRange, Formatting
 
 MAX_UNPACKED_MB = 300
 MAX_CELLS = 20_000_000
@@ -26,16 +28,28 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((_ZIP, _OLD_EXCEL))
 
 
-def sheets(content: bytes, path: Path) -> Iterator[tuple[str, Iterable[list[Any]]]]:
-    """Each sheet's name and its rows, from the first."""
+def sheets(content: bytes, path: Path) -> Iterator[tuple[str, list[list[Any]], Formatting]]:
+    """Each sheet's name, its rows from the first, and its formatting. Merged cells are filled."""
     try:
         if content.startswith(_ZIP):
-            _check_archive(content, path)
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                _check_archive(archive, path)
+                is_ods = "content.xml" in archive.namelist()
+                formats = formatting.of_ods(archive) if is_ods else formatting.of_xlsx(archive)
+        else:
+            is_ods, formats = False, formatting.of_xls(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        for about in book.sheets_metadata:
+            if about.typ != SheetTypeEnum.WorkSheet:
+                continue
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
             _check_extent(path, *(last + 1 for last in sheet.end or (0, 0)))
-            yield name, sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            own = formats.get(about.name, Formatting())
+            _fill_merged(rows, own.merged if is_ods else sheet.merged_cell_ranges)
+            if about.visible != SheetVisibleEnum.Visible:
+                own.hidden.update(range(1, len(rows) + 1))
+            yield about.name, rows, own
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -45,16 +59,29 @@ def sheets(content: bytes, path: Path) -> Iterator[tuple[str, Iterable[list[Any]
         ) from None
 
 
-def _check_archive(content: bytes, path: Path) -> None:
+def _fill_merged(rows: list[list[Any]], ranges: list[CellRange]) -> None:
+    """A row that holds nothing else stays empty, as under a contact merged too far down."""
+    filled = 0
+    for (top, left), (bottom, right) in ranges:
+        block = rows[top : bottom + 1]
+        if block and left < len(block[0]):
+            width = len(block[0][left : right + 1])
+            if (filled := filled + width * len(block)) > MAX_CELLS:
+                raise ValueError("its merged cells overlap")
+            for row in block:
+                if row.count("") < len(row):
+                    row[left : right + 1] = [block[0][left]] * width
+
+
+def _check_archive(archive: zipfile.ZipFile, path: Path) -> None:
     """Calamine allocates a sheet's whole rectangle, and aborts the process if it cannot."""
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_unpacked(archive, path, MAX_UNPACKED_MB)
-        for name in archive.namelist():
-            if name.endswith("workbook.bin"):
-                raise ValueError("it is in the binary format .xlsb")
-            extents = _ods_extents if name == "content.xml" else _xlsx_extents
-            for rows, columns in extents(archive.read(name)):
-                _check_extent(path, rows, columns)
+    check_unpacked(archive, path, MAX_UNPACKED_MB)
+    for name in archive.namelist():
+        if name.endswith("workbook.bin"):
+            raise ValueError("it is in the binary format .xlsb")
+        extents = _ods_extents if name == "content.xml" else _xlsx_extents
+        for rows, columns in extents(archive.read(name)):
+            _check_extent(path, rows, columns)
 
 
 def _xlsx_extents(xml: bytes) -> Iterator[tuple[int, int]]:

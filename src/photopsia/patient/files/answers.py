@@ -6,24 +6,24 @@ import numpy as np
 
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
-from photopsia.common.tables.columns import DEGREES, Column
-from photopsia.common.tables.reading import Table, is_missing
+from photopsia.common.tables.columns import Column
+from photopsia.common.tables.table import Table, is_missing
 from photopsia.patient.files import stimuli
+from photopsia.patient.files.places import X, Y, outside_field
 from photopsia.patient.files.stacks import Stack
 from photopsia.patient.trials import POSITION, SEEN, Feature
 
-X = Column("x_deg", ("x", "x position", "position x", "horizontal", "azimuth"), DEGREES)
-Y = Column("y_deg", ("y", "y position", "position y", "vertical", "elevation"), DEGREES)
 _AREA = Column("area_deg2", ("area",), {"deg2": 1.0, "sq deg": 1.0, "square degrees": 1.0})
-_SIZES = (_AREA, Column("brightness", ("brightness",)))
+_BRIGHTNESS = Column("brightness", ("brightness", "brightness rating", "rating"))
+_SIZES = (_AREA, _BRIGHTNESS)
 _CLASSES = (Column("colour", ("colour", "color")), Column("shape", ("shape",)))
 TARGETS = (X, Y, *_SIZES, *_CLASSES)
 SEEN_COLUMN = Column(SEEN, ("seen", "perceived", "detected"))
 
 _YES = "1,true,yes,y,seen,wahr,ja,vrai,oui,verdadero,si,sí"
 _NO = "0,false,no,n,not seen,not-seen,unseen,falsch,nein,faux,non,falso"
-_ANSWERS = dict.fromkeys(_YES.split(","), True) | dict.fromkeys(_NO.split(","), False)
-_MAX_POSITION_DEG = 180
+NO = _NO.split(",")
+_ANSWERS = dict.fromkeys(_YES.split(","), True) | dict.fromkeys(NO, False)
 _MAX_CLASSES = 50
 
 
@@ -85,26 +85,33 @@ def read_reports(
             feature = replace(
                 feature,
                 log=log and first not in (X, Y),
-                never_negative=first in _SIZES,
+                never_negative=first in _SIZES and not (values < 0).any(),
             )
         if len(feature.classes) > _MAX_CLASSES:
             notes.append(
                 f"{feature.name} was not fitted: it has over {_MAX_CLASSES} different values."
             )
         else:
+            if first in (X, Y) and (outside := outside_field(table, values, part)).any():
+                notes.append(
+                    f"Not used for {' and '.join(feature.columns)}, as the place is outside the "
+                    f"visual field or is a code for missing: {table.lines(outside)}."
+                )
+            else:
+                outside = np.zeros(len(values), dtype=bool)
             reports[feature] = _usable(table, feature, values, seen, notes)
+            reports[feature][outside] = np.nan
     return reports
 
 
 def _numbers(table: Table, column: Column) -> Floats:
     values = table.numbers(column, missing_ok=True)
     if column in _SIZES:
-        table.refuse(values < 0, column, "it is negative; leave a missing value empty")
-    elif column in (X, Y):
-        too_far = np.abs(values) > _MAX_POSITION_DEG
-        table.refuse(
-            too_far, column, f"it is beyond {_MAX_POSITION_DEG}°; leave a missing value empty"
-        )
+        wrong = values < 0
+        # A rating may fall just below zero. Whole negative numbers alone are codes for missing.
+        if column is _BRIGHTNESS and (values[wrong] % 1).any():
+            wrong = values < -np.nanmax(values) / 4
+        table.refuse(wrong, column, "it is negative; leave a missing value empty")
     return values
 
 

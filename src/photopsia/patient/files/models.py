@@ -3,7 +3,8 @@
 import hashlib
 import io
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from photopsia.patient.trials import Feature
 
 DESCRIPTION = "model.json"
 ARRAYS = "model.npz"
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _PLAIN_FIELDS = ("input_names", "group_names", "recommended", "patients", "paper_threshold", "seed")
 
 
@@ -58,6 +59,7 @@ def model_files(model: PatientModel) -> dict[str, bytes]:
     history, measured = model.history, model.history.measured
     trials = stored(vars(history.stimuli) | {"seen": history.seen, "places": history.places})
     thresholds = measured and stored({"stimuli": measured.stimuli, "contacts": measured.contacts})
+    painful = stored(vars(history.painful))
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     description = {
@@ -67,6 +69,9 @@ def model_files(model: PatientModel) -> dict[str, bytes]:
         "features": [asdict(feature) for feature in model.features],
         "trials": trials,
         "thresholds": thresholds,
+        "painful": painful,
+        "shams": history.shams,
+        "left_out": model.left_out,
         "prior": prior,
         "predictors": predictors,
         "arrays_sha256": hashlib.sha256(file.getvalue()).hexdigest(),
@@ -74,10 +79,18 @@ def model_files(model: PatientModel) -> dict[str, bytes]:
     return {DESCRIPTION: json_bytes(description), ARRAYS: file.getvalue()}
 
 
+def files_of(source: object) -> tuple[Path, ...]:
+    """The two files of a model that is given by its folder or by one of them."""
+    if not isinstance(source, str | os.PathLike):
+        return ()
+    path = user_path(source)
+    folder = path.parent if path.name in (DESCRIPTION, ARRAYS) else path
+    return folder / DESCRIPTION, folder / ARRAYS
+
+
 def load_model(folder: str | os.PathLike[str]) -> PatientModel:
     """The model in a folder that `fit` wrote."""
-    path = user_path(folder)
-    path = path.parent if path.name in (DESCRIPTION, ARRAYS) else path
+    path = files_of(folder)[0].parent
     if not os.path.isfile(path / DESCRIPTION):
         raise InputError(f"{path} holds no {DESCRIPTION}. Give the folder that fit wrote.")
     try:
@@ -122,6 +135,12 @@ def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Patien
         **trials,
         measured=description["thresholds"] and Evidence(**state(description["thresholds"])),
     )
+    left_out = {}
+    # Format 1 knew of no pain and no sham trials, and left no contact out.
+    if description["format"] > 1:
+        painful = Stimuli(**state(description["painful"]))
+        history = replace(history, painful=painful, shams=tuple(description["shams"]))
+        left_out = description["left_out"]
     predictors = {}
     for entry in description["predictors"]:
         feature, name, group = entry["key"]
@@ -135,6 +154,7 @@ def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Patien
         predictors=predictors,
         history=history,
         prior=prior,
+        left_out=left_out,
     )
 
 

@@ -46,6 +46,7 @@ def _within(values: np.ndarray, low: float) -> bool:
 def _check_names(model: PatientModel) -> None:
     lists = [model.input_names, model.group_names, model.patients, model.encoding.pooled]
     lists += [names for f in model.features for names in ((f.name,), f.columns, f.classes)]
+    lists += [tuple(groups) for groups in model.left_out.values()]
     lists += [(earlier.name,) for earlier in model.prior]
     for names in lists:
         _require(isinstance(names, tuple) and all(isinstance(n, str) for n in names), "names")
@@ -60,6 +61,12 @@ def _check_history(model: PatientModel) -> None:
     given = [(history.stimuli.values, history.stimuli.groups)]
     if history.measured is not None:
         given.append((history.measured.stimuli, history.measured.contacts))
+    if len(history.painful) or len(history.painful.values):
+        _require(trains, "painful")
+        given.append((history.painful.values, history.painful.groups))
+    _require(history.painful.values.shape[1:] == (len(STIMULUS),), "painful")
+    alarms, shams = history.shams
+    _require(0 <= alarms <= shams < _LARGEST, "shams")
     for values, groups in given:
         _require(groups.dtype.kind == "U" and groups.ndim == 1, "groups")
         _require(values.shape == (len(groups), len(model.input_names)), "stimuli")
@@ -81,6 +88,7 @@ def _check_threshold(threshold: Threshold) -> None:
 def _check_predictions(model: PatientModel) -> None:
     stimuli = model.history.stimuli
     first = stimuli[np.unique(stimuli.groups, return_index=True)[1]]
+    whole = ~np.isin(first.groups, [g for groups in model.left_out.values() for g in groups])
     for name in (None, *dict.fromkeys(name for _, name, _ in model.predictors)):
         for column, values in model.predict(first, name).items():
-            _require(values.dtype.kind != "f" or np.isfinite(values).all(), column)
+            _require(values.dtype.kind != "f" or np.isfinite(values[whole]).all(), column)

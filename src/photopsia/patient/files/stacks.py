@@ -9,8 +9,9 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column, words
-from photopsia.common.tables.reading import Table, read_table
+from photopsia.common.tables.reading import read_sheets
 from photopsia.common.tables.sheets import TableSource
+from photopsia.common.tables.table import Table
 
 MAX_TABLES = 1000
 
@@ -27,7 +28,10 @@ class Stack(Table):
         source = parts[0].source + (f" and {len(parts) - 1} more" if len(parts) > 1 else "")
         header = list(dict.fromkeys(heading for part in parts for heading in part.header))
         rows = [row for part in parts for row in part.rows]
-        return cls(source, header, rows, parts[0].separator, parts[0].row_word, tuple(parts))
+        first, is_unicode = parts[0], all(part.is_unicode for part in parts)
+        return cls(
+            source, header, rows, first.separator, first.row_word, (*parts,), is_unicode=is_unicode
+        )
 
     @property
     def part_of(self) -> np.ndarray:
@@ -70,16 +74,23 @@ class Stack(Table):
         return zip(self.parts, np.split(marks, ends[:-1]), strict=True)
 
 
-def read_stack(sources: Sequence[TableSource], columns: Sequence[Column]) -> Stack:
-    """Every source must have the required columns."""
+def parts_of(table: Table) -> Sequence[Table]:
+    """The parts of a stack that have any rows, or else the table itself."""
+    return [part for part in table.parts if part.rows] if isinstance(table, Stack) else [table]
+
+
+def read_stack(
+    sources: Sequence[TableSource], columns: Sequence[Column]
+) -> tuple[Stack, list[int]]:
+    """Every sheet that has the required columns, and the number of each one's source."""
     if not 1 <= len(sources) <= MAX_TABLES:
         raise InputError(f"Give from 1 to {MAX_TABLES:,} tables of trials, not {len(sources):,}.")
-    parts = [read_table(source, columns) for source in sources]
-    return Stack.of(
-        [
-            replace(part, source=f"Table {number}")
-            if part.row_word == "row" and len(parts) > 1
-            else part
-            for number, part in enumerate(parts, start=1)
-        ]
-    )
+    parts, origins = [], []
+    for number, source in enumerate(sources, start=1):
+        for part in read_sheets(source, columns).values():
+            unnamed = part.row_word == "row" and len(sources) > 1
+            parts.append(replace(part, source=f"Table {number}") if unnamed else part)
+            origins.append(number)
+    if len(parts) > MAX_TABLES:
+        raise InputError(f"There are {len(parts):,} sheets of trials; the limit is {MAX_TABLES:,}.")
+    return Stack.of(parts), origins

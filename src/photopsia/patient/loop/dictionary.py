@@ -1,13 +1,14 @@
 """The phosphenes that a patient can be shown: for each place, the best stimulus that reaches it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
 from photopsia.common.arrays import Floats
 from photopsia.common.seeds import Stream, generator
-from photopsia.patient.loop.limits import Envelope, Limits
+from photopsia.patient.loop.envelope import Envelope
+from photopsia.patient.loop.limits import Limits
 from photopsia.patient.loop.repertoire import Repertoire, usable
 from photopsia.patient.models.catalogue import DEFAULT, MODELS
 from photopsia.patient.models.patient_model import PatientModel
@@ -59,11 +60,16 @@ class Dictionary:
 
 
 def build_dictionary(
-    model: PatientModel, contacts: Sequence[str], limits: Limits, gap_ms: float, seed: int
+    model: PatientModel,
+    contacts: Sequence[str],
+    limits: Limits,
+    beyond_tested: bool,
+    gap_ms: float,
+    seed: int,
 ) -> Dictionary:
     """Of the stimuli that land in one cell of the field, the quickest and surest is kept."""
-    mapped, notes, random = with_maps(model), list[str](), generator(seed, Stream.CANDIDATES)
-    repertoires = {name: Repertoire.of(mapped, name, limits, probing=False) for name in contacts}
+    mapped, notes, random = with_maps(model), model.lone_notes(), generator(seed, Stream.CANDIDATES)
+    repertoires = Repertoire.of_contacts(mapped, contacts, limits, beyond_tested, probing=False)
     pools = usable({n: one.draw(_CANDIDATES, random) for n, one in repertoires.items()}, notes)
     groups = np.repeat(list(pools), [len(pool) for pool in pools.values()])
     stimuli = Stimuli(np.vstack(list(pools.values())), groups)
@@ -88,10 +94,16 @@ def build_dictionary(
         stimuli[kept],
         places[kept],
         doubts[kept],
-        np.clip(areas, *_AREA_RANGE_DEG2),
+        np.clip(np.nan_to_num(areas, nan=ASSUMED_AREA_DEG2), *_AREA_RANGE_DEG2),
         chances[kept],
         slots[kept],
-        {**vars(limits), "contacts": list(contacts), "gap_ms": gap_ms, "seed": seed},
+        {
+            **asdict(limits),
+            "beyond_tested": bool(beyond_tested),
+            "contacts": list(contacts),
+            "gap_ms": gap_ms,
+            "seed": seed,
+        },
         tuple(notes),
     )
 

@@ -1,54 +1,90 @@
-"""What may be proposed on a contact: what it was tested with, unless the user says otherwise."""
+"""The limits that a user sets on what is proposed for a patient."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-import numpy as np
-
-from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError, as_names, in_range, unknown, whole_number
-from photopsia.patient.stimuli import (
-    CHARGE,
-    CURRENT,
-    DURATION,
-    FREQUENCY,
-    NO_FREQUENCY_HZ,
-    PULSES,
-    QUANTITIES,
-    TRAIN_CHARGE,
-    outside,
-    quantities,
-    ranges_of,
-)
+from photopsia.patient.stimuli import label
 
-# Only rounding error may pass a limit.
-_SLACK = 1e-12
-_FINEST_STEP_UA = 0.001
+FINEST_STEP_UA = 0.001
 _ALLOWED = {
-    "min_current_ua": (_FINEST_STEP_UA, 1e5),
-    "max_current_ua": (_FINEST_STEP_UA, 1e5),
-    "current_step_ua": (_FINEST_STEP_UA, 1e4),
+    "min_current_ua": (FINEST_STEP_UA, 1e5),
+    "max_current_ua": (FINEST_STEP_UA, 1e5),
+    "current_step_ua": (FINEST_STEP_UA, 1e4),
+    "durations_us": (1, 1e5),
+    "frequencies_hz": (0.01, 1e5),
     "max_charge_nc": (1e-3, 1e7),
     "max_train_charge_nc": (1e-3, 1e12),
     "max_thresholds": (1, 1000),
-    "durations_us": (1, 1e5),
-    "frequencies_hz": (0.01, 1e5),
+    "max_train_ms": (0.002, 1e10),
+    "max_charge_density_uc_cm2": (1e-3, 1e5),
+    "max_shannon_k": (-5, 10),
+    "max_duty_cycle": (1e-6, 1),
+    "max_total_charge_nc": (1e-3, 1e15),
+    "contact_area_mm2": (1e-6, 100),
 }
+_LISTS = ("durations_us", "frequencies_hz")
+# These describe the patient and the device, so no value of them is stricter than another.
+_FACTS = ("current_step_ua", "contact_area_mm2", "patient")
 
 
-def shannon(charge_nc: Floats, area_mm2: float) -> tuple[Floats, Floats]:
-    """The charge density in µC/cm², and k = log10(density) + log10(charge in µC)."""
-    density = charge_nc / 1000 / (area_mm2 / 100)
-    return density, np.log10(density * charge_nc / 1000)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Limits:
-    """The user's own limits. Each replaces, on every contact, what the trials would set.
+    """One patient's limits on what `suggest` and `encode` may propose.
 
-    `max_thresholds` is the highest current as a multiple of the train's threshold.
+    Each is optional, and is checked when the limits are made. A limit only tightens what a contact
+    was tested with, unless `beyond_tested` is given with it. Of two limits on one quantity, the
+    stricter holds. A charge is that of one phase of each pulse.
+
+    Parameters
+    ----------
+    min_current_ua, max_current_ua : float
+        The least and the greatest current, in µA.
+    current_step_ua : float
+        Currents are multiples of this, in µA.
+    durations_us : sequence of float
+        The lengths of one phase that may be set, in µs.
+    min_pulses, max_pulses : int
+        The fewest and the most pulses in a train.
+    frequencies_hz : sequence of float
+        The pulse rates that may be set, in Hz.
+    max_charge_nc, max_train_charge_nc : float
+        The greatest charge in one phase, and in a whole train, in nC.
+    max_thresholds : float
+        The greatest current, as a multiple of the train's threshold.
+    max_train_ms : float
+        The longest train, in ms. A train lasts one period for each pulse.
+    max_charge_density_uc_cm2 : float
+        The greatest charge in one phase over the contact's area, in µC/cm².
+    max_shannon_k : float
+        The greatest Shannon's k. With an area, k stays under 1.85 unless this is given.
+    max_duty_cycle : float
+        The greatest share of the time, from 0 to 1, in which a contact's trains run.
+    max_total_charge_nc : float
+        The greatest charge on one contact in one schedule or one table of trials, in nC.
+    contact_area_mm2 : float
+        The contact's geometric area, in mm². Charge density and Shannon's k need it.
+    patient : str
+        Whose limits these are. They are refused for a model of anyone else.
+    by_contact : mapping of str to Limits or dict
+        Further limits on single contacts. A contact's own area and step replace the others.
+
+    Raises
+    ------
+    InputError
+        If a value is out of range, or two contradict each other.
+
+    See Also
+    --------
+    read_limits : The same, from a file.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> limits = photopsia.Limits(max_current_ua=800, by_contact={"90": {"max_current_ua": 300}})
+    >>> limits.on("90").max_current_ua, limits.on("0").max_current_ua
+    (300.0, 800.0)
     """
 
     min_current_ua: float | None = None
@@ -61,119 +97,133 @@ class Limits:
     max_charge_nc: float | None = None
     max_train_charge_nc: float | None = None
     max_thresholds: float | None = None
+    max_train_ms: float | None = None
+    max_charge_density_uc_cm2: float | None = None
+    max_shannon_k: float | None = None
+    max_duty_cycle: float | None = None
+    max_total_charge_nc: float | None = None
+    contact_area_mm2: float | None = None
+    patient: str | None = None
+    by_contact: Mapping[str, "Limits"] = field(default_factory=dict, hash=False)
 
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Limits":
-        """From options by name, which are checked."""
-        names, values = [field.name for field in fields(cls)], dict[str, Any]()
-        for name, value in given.items():
-            if name not in names:
-                raise unknown("option", name, names)
-            if value is None:
-                continue
-            if name.endswith("pulses"):
-                values[name] = whole_number(name, value, 1, 100_000)
-            elif name in ("durations_us", "frequencies_hz"):
-                listed = {in_range(name, one, *_ALLOWED[name]) for one in as_names(value) or [""]}
-                values[name] = tuple(sorted(listed))
-            else:
-                values[name] = in_range(name, value, *_ALLOWED[name])
+    def __post_init__(self) -> None:
+        for name, value in self._given.items():
+            object.__setattr__(self, name, _checked(name, value))
         for name in ("current_ua", "pulses"):
-            if values.get(f"min_{name}", 0) > values.get(f"max_{name}", math.inf):
+            least, most = getattr(self, f"min_{name}"), getattr(self, f"max_{name}")
+            if least and most and least > most:
                 raise InputError(f"min_{name} is above max_{name}.")
-        return cls(**values)
+        if not isinstance(self.by_contact, Mapping):
+            raise InputError("by_contact must map each contact's name to its limits.")
+        given = self.by_contact
+        object.__setattr__(self, "by_contact", {})
+        for contact, own in given.items():
+            self._add_contact(contact, own)
 
-
-@dataclass(frozen=True, eq=False)
-class Envelope:
-    """The stimuli that one contact may get. `ranges` is (2, `QUANTITIES`)."""
-
-    ranges: Floats
-    durations_us: Floats
-    frequencies_hz: Floats
-    step_ua: float
-
-    @classmethod
-    def tested(cls, own: Floats, table: Floats) -> "Envelope":
-        """The range of a contact's `own` stimuli, with the settings that the whole `table` uses."""
-        ranges, used = ranges_of(quantities(own)), quantities(table)
-        durations, frequencies = (
-            np.unique(used[(used[:, at] >= ranges[0, at]) & (used[:, at] <= ranges[1, at]), at])
-            for at in (DURATION, FREQUENCY)
-        )
-        steps = np.gcd.reduce(np.rint(table[:, CURRENT] / _FINEST_STEP_UA).astype(np.int64))
-        return cls(ranges, durations, frequencies, round(float(steps) * _FINEST_STEP_UA, 3))
+    def __repr__(self) -> str:
+        given = self._given | ({"by_contact": self.by_contact} if self.by_contact else {})
+        return f"Limits({', '.join(f'{name}={value!r}' for name, value in given.items())})"
 
     @classmethod
-    def untested(cls) -> "Envelope":
-        """No duration or frequency, and no bound: all must come from the user's limits."""
-        ranges = np.array([[0, 0, 1, 0, 0, 0], [np.inf] * len(QUANTITIES)])
-        return cls(ranges, np.empty(0), np.empty(0), 1.0)
+    def of(cls, given: "Mapping[str, Any] | Limits") -> "Limits":
+        """Limits from a mapping, in which a misspelt name is refused.
 
-    def under(self, limits: Limits) -> "Envelope":
-        """With the user's limits in place of its own."""
-        low, high = ranges = self.ranges.copy()
-        for bounds, at, value in (
-            (low, CURRENT, limits.min_current_ua),
-            (high, CURRENT, limits.max_current_ua),
-            (low, PULSES, limits.min_pulses),
-            (high, PULSES, limits.max_pulses),
-            (high, CHARGE, limits.max_charge_nc),
-            (high, TRAIN_CHARGE, limits.max_train_charge_nc),
-        ):
-            bounds[at] = bounds[at] if value is None else value
-        if low[CURRENT] < self.ranges[0, CURRENT]:
-            low[[CHARGE, TRAIN_CHARGE]] = 0
-        for at, listed in ((DURATION, limits.durations_us), (FREQUENCY, limits.frequencies_hz)):
-            ranges[:, at] = (listed[0], listed[-1]) if listed else ranges[:, at]
-        return Envelope(
-            ranges,
-            np.array(limits.durations_us or self.durations_us),
-            np.array(limits.frequencies_hz or self.frequencies_hz),
-            limits.current_step_ua or self.step_ua,
-        )
+        Parameters
+        ----------
+        given : mapping or Limits
+            Values by the names of the parameters of `Limits`, in the same units.
 
-    def trains(self, count: int, random: np.random.Generator) -> Floats:
-        """(count, 3) random durations, pulse counts and frequencies, each allowed by itself."""
-        fewest, most = self.ranges[:, PULSES].astype(int)
-        frequencies = self.frequencies_hz if len(self.frequencies_hz) else [NO_FREQUENCY_HZ]
-        pulses = random.integers(min(fewest, most), most + 1, count)
-        frequency = np.where(pulses > 1, random.choice(frequencies, count), NO_FREQUENCY_HZ)
-        return np.column_stack([random.choice(self.durations_us, count), pulses, frequency])
+        Returns
+        -------
+        Limits
 
-    def currents_ua(self, trains: Floats) -> Floats:
-        """The (2, rows) least and greatest current that current and charge allow each train."""
-        per_nc = 1000 / trains[:, 0]
-        by_each = (
-            self.ranges[:, [CURRENT]] * np.ones(len(trains)),
-            self.ranges[:, [CHARGE]] * per_nc,
-            self.ranges[:, [TRAIN_CHARGE]] * per_nc / trains[:, 1],
-        )
-        return np.array([np.max(by_each, axis=0)[0], np.min(by_each, axis=0)[1]])
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.Limits.of({"durations_us": "100,25"})
+        Limits(durations_us=(25.0, 100.0))
+        """
+        if isinstance(given, Limits):
+            return given
+        if not isinstance(given, Mapping):
+            raise InputError(f"Give limits by their names, not as {given!r}.")
+        names = [one.name for one in fields(cls)]
+        for name in (name for name in given if name not in names):
+            raise unknown("option", name, names)
+        return cls(**given)
 
-    def settable(self, wanted_ua: Floats, low_ua: Floats, high_ua: Floats) -> Floats:
-        """The nearest whole number of steps from low to high. NaN where there is none."""
-        fewest = np.maximum(np.ceil(low_ua / self.step_ua - 1e-9), 1)
-        most = np.floor(high_ua / self.step_ua + 1e-9)
-        steps = np.clip(np.rint(wanted_ua / self.step_ua), fewest, most)
-        return np.where(fewest <= most, (steps * self.step_ua).round(6), np.nan)
+    def on(self, contact: object) -> "Limits":
+        """All that bears on one contact.
 
-    def admits(self, stimuli: Floats) -> np.ndarray:
-        """Whether each of (rows, 4) stimuli may be proposed. Every proposal passes through here."""
-        current, duration, pulses, frequency = stimuli.T
-        steps = current / self.step_ua
-        # Both phases of a pulse must end before the next begins.
-        timed = np.isin(frequency, self.frequencies_hz) & (2 * duration * frequency <= 1e6)
-        return (
-            (np.abs(steps - np.rint(steps)) < 1e-3)
-            & np.isin(duration, self.durations_us)
-            & (pulses == np.rint(pulses))
-            & (timed | (pulses == 1))
-            & ~outside(quantities(stimuli), self.ranges, _SLACK)
-        )
+        Parameters
+        ----------
+        contact : str or int
+            Its name, in any case.
 
-    def written(self, stimuli: Floats) -> Floats:
-        """With a frequency that can be set for single pulses too, or NaN if there is none."""
-        values = stimuli.copy()
-        values[values[:, PULSES] == 1, FREQUENCY] = max(self.frequencies_hz, default=np.nan)
-        return values
+        Returns
+        -------
+        Limits
+            The stricter of the patient's limits and the contact's own.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.Limits(max_pulses=5, by_contact={"A1": {"max_pulses": 9}}).on("a1")
+        Limits(max_pulses=5)
+        """
+        own = self._own(contact)
+        return Limits(**_stricter(self._given, own._given if own else {}))
+
+    def __and__(self, other: "Limits") -> "Limits":
+        """The limits that keep to both."""
+        for name in _FACTS:
+            ours, theirs = getattr(self, name), getattr(other, name)
+            if ours and theirs and ours != theirs:
+                raise InputError(f"{name} is given twice, as {ours!r} and as {theirs!r}.")
+        added = {name: own for name, own in other.by_contact.items() if not self._own(name)}
+        both = {n: own & (other._own(n) or Limits()) for n, own in self.by_contact.items()}
+        return Limits(**_stricter(self._given, other._given), by_contact=both | added)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        values = ((one.name, getattr(self, one.name)) for one in fields(self)[:-1])
+        return {name: value for name, value in values if value is not None}
+
+    def _own(self, contact: object) -> "Limits | None":
+        key = label(str(contact)).casefold()
+        return next((own for name, own in self.by_contact.items() if name.casefold() == key), None)
+
+    def _add_contact(self, contact: object, given: "Mapping[str, Any] | Limits") -> None:
+        try:
+            if self._own(contact):
+                raise InputError("It is named twice.")
+            own = Limits.of(given)
+            if own.patient or own.by_contact:
+                raise InputError("patient and by_contact are not for one contact.")
+            object.__setattr__(self, "by_contact", {**self.by_contact, label(str(contact)): own})
+            self.on(contact)
+        except InputError as error:
+            raise InputError(f"In the limits of contact {contact}: {error}") from None
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name == "patient":
+        return label(str(value))
+    if name.endswith("pulses"):
+        return whole_number(name, value, 1, 100_000)
+    if name in _LISTS:
+        listed = {in_range(name, one, *_ALLOWED[name]) for one in as_names(value) or [""]}
+        return tuple(sorted(listed))
+    return in_range(name, value, *_ALLOWED[name])
+
+
+def _stricter(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    both = {**first, **second}
+    for name in (first.keys() & second.keys()).difference(_FACTS):
+        if name in _LISTS:
+            both[name] = set(first[name]) & set(second[name])
+            if not both[name]:
+                raise InputError(f"The two lists of {name} have no value in common.")
+        else:
+            both[name] = (max if name.startswith("min") else min)(first[name], second[name])
+    return both

@@ -11,6 +11,7 @@ from photopsia.common.arrays import Floats, Integers
 from photopsia.common.seeds import Stream, generator
 from photopsia.patient.loop.canvas import Canvas
 from photopsia.patient.loop.dictionary import Dictionary
+from photopsia.patient.loop.doses import Budget
 
 REACH_DEG = 3.0
 """A place counts as reached if a phosphene is predicted this near it."""
@@ -24,8 +25,8 @@ _LEAST_ON_INK = 0.25
 # The light that undrawn ink counts as having, in typical phosphenes.
 _DARKNESS = 0.5
 
-Chooser = Callable[[Floats], int | None]
-"""From the head's direction to the phosphene to fire, if any."""
+Chooser = Callable[[Floats, np.ndarray], int | None]
+"""From the head's direction, and which phosphenes are allowed, to the one to fire, if any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +53,9 @@ class _HitTest:
         self._places, self._canvas = dictionary.places_deg, canvas
         self._queue = generator(seed, Stream.ORDER).permutation(len(dictionary))
 
-    def __call__(self, head: Floats) -> int | None:
-        hits = np.flatnonzero(self._canvas.at(self._places[self._queue] + head) >= _COVERED)
+    def __call__(self, head: Floats, allowed: np.ndarray) -> int | None:
+        covered = self._canvas.at(self._places[self._queue] + head) >= _COVERED
+        hits = np.flatnonzero(covered & allowed[self._queue])
         if not len(hits):
             return None
         self._queue = np.roll(self._queue, -hits[0] - 1)
@@ -75,14 +77,14 @@ class _Optimised:
         self._light = np.full_like(canvas.ink, _DARKNESS * down.max() * across.max())
         self._aim(np.zeros(2))
 
-    def __call__(self, head: Floats) -> int | None:
+    def __call__(self, head: Floats, allowed: np.ndarray) -> int | None:
         if (head != self._head).any():
             self._aim(head)
-        if not len(self._on_ink):
+        if not allowed[self._on_ink].any():
             return None
         chances, slots = self._dictionary.chances, self._dictionary.slots_ms
         gain = np.einsum("ij,ij->i", self._down @ (self._canvas.ink / self._light), self._across)
-        best = (gain * (chances / slots)[self._on_ink]).argmax()
+        best = np.where(allowed[self._on_ink], gain * (chances / slots)[self._on_ink], -1).argmax()
         chosen = int(self._on_ink[best])
         self._light += chances[chosen] * np.outer(self._down[best], self._across[best])
         return chosen
@@ -107,16 +109,17 @@ def schedule(
     scan_deg: float,
     seed: int,
 ) -> Schedule:
-    """Trains that, with the rest after each, all end within `time_ms`."""
-    choose = STRATEGIES[strategy](dictionary, canvas, seed)
+    """Trains that end, with the rest after each, within `time_ms` and their contacts' totals."""
+    choose, budget = STRATEGIES[strategy](dictionary, canvas, seed), Budget(dictionary, time_ms)
     now, starts, chosen = 0.0, [], []
-    while now < time_ms and canvas.ink.any():
-        phosphene = choose(head_deg(now, scan_deg))
+    while now < time_ms and canvas.ink.any() and not budget.exhausted:
+        phosphene = choose(head_deg(now, scan_deg), budget.allows(now))
         if phosphene is None:
-            now = now + _CAMERA_FRAME_MS if scan_deg else time_ms
+            now = now + _CAMERA_FRAME_MS if scan_deg else budget.next_rested_ms(now)
             continue
         if now + dictionary.slots_ms[phosphene] > time_ms:
             break
+        budget.spend(phosphene, now)
         starts.append(now)
         chosen.append(phosphene)
         now += dictionary.slots_ms[phosphene]

@@ -1,8 +1,9 @@
 """From trials to a validated model: the threshold first, then every feature, model and group."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from photopsia.patient.models.catalogue import ALONE, DEFAULT, EVERY_MODEL, MODE
 from photopsia.patient.models.history import MIN_OF_EACH_ANSWER, History
 from photopsia.patient.models.patient_model import PatientModel, Predictor, family_for
 from photopsia.patient.models.prior import Earlier
-from photopsia.patient.models.protocol import Protocol
+from photopsia.patient.models.protocol import MIN_TRIALS, Protocol
 from photopsia.patient.models.threshold_fit import Evidence, choose_threshold
 from photopsia.patient.regressors.family import Family
 from photopsia.patient.threshold import Threshold
@@ -34,9 +35,11 @@ def fit_patient(
 ) -> Assessment:
     """Validate and fit. `measured` holds the patient's own thresholds, if there are any."""
     notes = list(trials.notes)
-    features = _fittable(trials, protocol, notes)
     history = History.of(trials, measured)
     answers = history.answers
+    # A search for thresholds is mostly unseen, and is worth fitting without its few reports.
+    is_search = answers is not None and np.mean(history.seen == 0) >= 0.5
+    features, left_out = _fittable(trials, protocol, is_search, notes)
     if answers is None and trials.seen is not None:
         notes.append(
             f"seen was not fitted: it needs {MIN_OF_EACH_ANSWER} trials seen and as many not."
@@ -45,7 +48,8 @@ def fit_patient(
         raise InputError(f"{trials.source} has nothing to fit. {' '.join(notes[-1:])}")
     threshold, source = _threshold(trials, measured, answers, protocol)
     encoding = Encoding.of(trials.stimuli, threshold, trials.groups if protocol.pool else ())
-    _check_constants(trials, encoding, notes)
+    if features:
+        _check_constants(trials, encoding, left_out, notes)
 
     jobs = [
         _Job(
@@ -82,8 +86,12 @@ def fit_patient(
         prior=tuple(prior),
         paper_threshold=protocol.paper_threshold,
         seed=protocol.seed,
+        left_out=left_out,
     )
-    if answers is not None:
+    notes += model.lone_notes(trials.lines)
+    # Each series of a search ends on its one seen trial, which no held-out score can judge.
+    seen_enough = np.sum(history.seen == 1) >= MIN_OF_EACH_ANSWER
+    if answers is not None and seen_enough and (features or not is_search or not trials.reports):
         comparisons[SEEN] = _validate_seen(trials, measured, answers, protocol)
     return Assessment(trials, protocol, model, comparisons, source, tuple(notes))
 
@@ -123,20 +131,38 @@ def _with_prior(names: list[str], feature: Feature, prior: Sequence[Earlier]) ->
     return list(dict.fromkeys([*names, DEFAULT, ALONE])) if borrows else names
 
 
-def _fittable(trials: Trials, protocol: Protocol, notes: list[str]) -> list[Feature]:
-    features = []
+def _fittable(
+    trials: Trials, protocol: Protocol, all_optional: bool, notes: list[str]
+) -> tuple[list[Feature], dict[str, list[str]]]:
+    """The features that can be fitted, and for each the groups that must be left out."""
+    features, left_out, obstacles = [], {}, {}
     for feature in trials.reports:
-        obstacle = protocol.obstacle(feature, trials)
-        if obstacle is None:
-            features.append(feature)
-        elif feature.main:
-            raise InputError(f"{trials.source}: {obstacle}")
-        else:
-            notes.append(f"{feature.name} was not fitted. {obstacle}")
-    return features
+        if obstacle := protocol.obstacle(feature, trials):
+            if feature.main and not all_optional:
+                raise InputError(f"{trials.source}: {obstacle}")
+            obstacles[feature.name] = obstacle
+            continue
+        features.append(feature)
+        if short := protocol.shortfalls(feature, trials):
+            left_out[feature.name], by_cause = list(short), defaultdict(list)
+            for group, cause in short.items():
+                by_cause[cause].append(group)
+            title = "/".join(trials.group_names)
+            causes = (f"{title} {', '.join(names)}, with {why}" for why, names in by_cause.items())
+            notes.append(f"Left out of the fit of {feature.name}: {'; '.join(causes)}.")
+    if all_optional and obstacles and not features:
+        notes.append(
+            f"Only the threshold was fitted. Too few trials report {', '.join(obstacles)}: a "
+            f"contact needs {MIN_TRIALS} that differ, or as many in all with --pool."
+        )
+    else:
+        notes += [f"{name} was not fitted. {obstacle}" for name, obstacle in obstacles.items()]
+    return features, left_out
 
 
-def _check_constants(trials: Trials, encoding: Encoding, notes: list[str]) -> None:
+def _check_constants(
+    trials: Trials, encoding: Encoding, left_out: dict[str, list[str]], notes: list[str]
+) -> None:
     values, names = encoding.completed(trials.stimuli), np.array(trials.input_names)
     constant = np.ptp(values, axis=0) == 0
     listed = ", ".join(names[constant])
@@ -149,6 +175,8 @@ def _check_constants(trials: Trials, encoding: Encoding, notes: list[str]) -> No
             f"Constant in every trial, so the model knows nothing of its effect: {listed}."
         )
     for group in () if encoding.pooled else trials.groups:
+        if any(group in groups for groups in left_out.values()):
+            continue
         own = list(names[(np.ptp(values[trials.stimuli.groups == group], axis=0) == 0) & ~constant])
         for feature, reports in trials.reports.items():
             if not feature.classes and len(rows := trials.reported(feature, group)):
@@ -178,10 +206,13 @@ def _validate_seen(
     units = protocol.units(trials, asked)
     chance = np.empty(len(seen))
     for _, held in validation.splits(folds_for(units, protocol, _SEEN)[:1]):
-        known = Evidence(stimuli.values[~held], stimuli.groups[~held], seen[~held])
+        known = replace(
+            answers, stimuli=stimuli.values[~held], contacts=stimuli.groups[~held], seen=seen[~held]
+        )
         threshold, _ = _threshold(trials, measured, known, protocol)
         assert threshold is not None
         chance[held] = threshold.chance_seen(stimuli.values[held], stimuli.groups[held])
+    chance += answers.false_alarms * (1 - chance)
     assessed, random = [], generator(protocol.seed, Stream.WEIGHTS)
     for group in (None,) if protocol.pool else [g for g in trials.groups if g in stimuli.groups]:
         rows = np.flatnonzero(stimuli.groups == (stimuli.groups if group is None else group))

@@ -1,7 +1,9 @@
 """A fitted model of one patient."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,15 +11,17 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import one_of
 from photopsia.common.parallel import Workers
+from photopsia.patient.exposure import TABLE_SLACK, Exposure
 from photopsia.patient.models.catalogue import DEFAULT, EVERY_MODEL, Encoding
 from photopsia.patient.models.history import History
 from photopsia.patient.models.prior import Earlier, borrowing
 from photopsia.patient.regressors.family import Family, Fitted
-from photopsia.patient.stimuli import Stimuli, outside, quantities, ranges_of
+from photopsia.patient.stimuli import Stimuli, in_words, outside, ranges_of
 from photopsia.patient.trials import POOLED, POSITION, SEEN, Feature
 
 _ROWS_AT_ONCE = 1024
-_RANGE_TOLERANCE = 1e-6
+_FEWEST_PLACES = 3
+_MOST_NAMED = 10
 # Regression can put a class below zero, but a few hundred trials rule nothing out.
 _LEAST_SHARE = 0.01
 
@@ -40,6 +44,7 @@ class PatientModel:
     """`predictors` is keyed by feature, model and group.
 
     `paper_threshold` and `seed` are as the fit was asked, so that an update can do the same.
+    `left_out` has, for a feature, the groups that had too few reports of it to be fitted.
     """
 
     input_names: tuple[str, ...]
@@ -53,6 +58,7 @@ class PatientModel:
     prior: tuple[Earlier, ...] = ()
     paper_threshold: bool = False
     seed: int = 0
+    left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         uses = ", ".join(f"{name} for {feature}" for feature, name in self.recommended.items())
@@ -74,12 +80,57 @@ class PatientModel:
             return self.encoding.threshold.chance_seen(stimuli.values, stimuli.groups)
         return np.ones(len(stimuli))
 
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Each group that has trials: by default, each contact."""
+        return tuple(self.history.rows)
+
     @cached_property
-    def tested(self) -> Mapping[str, Floats]:
-        """Each group's (2, quantities) ranges."""
-        stimuli = self.history.stimuli
-        values = self._limited(stimuli)
-        return {group: ranges_of(values[stimuli.groups == group]) for group in stimuli.names}
+    def mapped(self) -> tuple[str, ...]:
+        """The groups whose phosphenes it can place."""
+        fitted = self.groups if POSITION in (feature.name for feature in self.features) else ()
+        fitted = tuple(group for group in fitted if group not in self.left_out.get(POSITION, ()))
+        return tuple(one for one in fitted if len(self.history.placed(one)) >= _FEWEST_PLACES)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short name, such as "fit-3fa91c07", that changes with the trials or the fit."""
+        painful, threshold = self.history.painful, self.encoding.threshold
+        facts = [self.history.digest, painful.values.tolist(), painful.groups.tolist(), self.seed]
+        facts += [threshold and asdict(threshold), sorted(self.predictors), self.encoding.pooled]
+        facts += [self.patients, [earlier.name for earlier in self.prior]]
+        return f"fit-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]}"
+
+    @property
+    def title(self) -> str:
+        """Its patient and its fingerprint, in words."""
+        return (
+            f"{', '.join(self.patients) or 'an unnamed patient'}, by the model {self.fingerprint}"
+        )
+
+    @cached_property
+    def exposures(self) -> Mapping[str, Exposure]:
+        """What each contact has been tested with, for a model of pulse trains."""
+        assert self.encoding.threshold is not None
+        return self.history.exposures(self.encoding.threshold)
+
+    def lone_notes(self, lines: Callable[[np.ndarray], str] | None = None) -> list[str]:
+        """A note that names the trials that may be mistyped, if there are any."""
+        if not self.encoding.threshold:
+            return []
+        lone = self.history.lone_trials(self.encoding.threshold)
+        found = self.history.stimuli[lone]
+        named = [
+            f"{in_words(values)} on contact {group}"
+            for values, group in zip(found.values[:_MOST_NAMED], found.groups, strict=False)
+        ]
+        named += [f"{len(found) - _MOST_NAMED:,} more"] * (len(found) > _MOST_NAMED)
+        where = f" ({lines(lone)})" if lines and named else ""
+        note = (
+            f"Far above their contact's other trials, so not counted as tested: {'; '.join(named)}"
+            f"{where}. Mend any typing slip. A stimulus counts once it has been given twice."
+        )
+        return [note] if named else []
 
     def predict(
         self, stimuli: Stimuli, model: str | None = None, workers: Workers | None = None
@@ -111,23 +162,30 @@ class PatientModel:
             columns |= _columns(feature, *self._feature(feature, name, stimuli))
         if self.predicts_seen and self.encoding.threshold:
             columns[SEEN] = self.encoding.threshold.chance_seen(stimuli.values, stimuli.groups)
-        return columns | {"extrapolated": self.extrapolated(stimuli)}
+        columns["extrapolated"] = self.extrapolated(stimuli)
+        if len(self.history.painful):
+            columns["as_strong_as_painful"] = hurting = np.zeros(len(stimuli), dtype=bool)
+            for group in np.unique(stimuli.groups):
+                values = stimuli.values[own := stimuli.groups == group]
+                painful_ua = self.exposures[group].painful_ua(values[:, 1:])
+                hurting[own] = values[:, 0] * (1 + TABLE_SLACK) >= painful_ua
+        return columns
 
     def extrapolated(self, stimuli: Stimuli) -> np.ndarray:
-        """Whether each stimulus lies outside what its group was tested with."""
-        values, beyond = self._limited(stimuli), np.zeros(len(stimuli), dtype=bool)
+        """Whether each stimulus is untested. Inputs other than a pulse train's have only ranges."""
+        beyond = np.zeros(len(stimuli), dtype=bool)
         for group in np.unique(stimuli.groups):
-            own = stimuli.groups == group
-            beyond[own] = outside(values[own], self.tested[group], _RANGE_TOLERANCE)
+            values = stimuli.values[own := stimuli.groups == group]
+            if self.encoding.threshold:
+                beyond[own] = ~self.exposures[group].covers(values)
+            else:
+                tested = self.history.stimuli.values[self.history.rows[group]]
+                beyond[own] = outside(values, ranges_of(tested), TABLE_SLACK)
         return beyond
 
-    def _limited(self, stimuli: Stimuli) -> Floats:
-        """What has a tested range: each input and, for pulse trains, the charges."""
-        return quantities(stimuli.values) if self.encoding.threshold else stimuli.values
-
     def _feature(self, feature: Feature, name: str, stimuli: Stimuli) -> tuple[Floats, Floats]:
-        mean, half = np.empty((2, len(stimuli), len(feature.classes or feature.columns)))
-        for group in np.unique(stimuli.groups):
+        mean, half = np.full((2, len(stimuli), len(feature.classes or feature.columns)), np.nan)
+        for group in set(stimuli.groups.tolist()).difference(self.left_out.get(feature.name, ())):
             predictor = self.predictors[
                 feature.name, name, POOLED if self.encoding.pooled else group
             ]
@@ -148,8 +206,9 @@ def family_for(key: tuple[str, str, str], encoding: Encoding, prior: Sequence[Ea
 def _columns(feature: Feature, mean: Floats, half: Floats) -> dict[str, np.ndarray]:
     if feature.classes:
         shares = np.maximum(mean, _LEAST_SHARE)
+        likeliest = np.array(feature.classes)[shares.argmax(axis=1)]
         return {
-            feature.name: np.array(feature.classes)[shares.argmax(axis=1)],
+            feature.name: np.where(np.isnan(mean[:, 0]), "", likeliest),
             f"{feature.name}_probability": shares.max(axis=1) / shares.sum(axis=1),
         }
     values = np.array([mean, mean - half, mean + half])

@@ -63,13 +63,17 @@ class Protocol:
 
     def row_sets(self, feature: Feature, trials: Trials) -> Iterator[tuple[str, Integers]]:
         """Each group that gets a model of its own, with its rows that report the feature."""
+        short = self.shortfalls(feature, trials)
         for group in (None,) if self.pool else trials.groups:
-            yield POOLED if group is None else group, trials.reported(feature, group)
+            if group not in short:
+                yield POOLED if group is None else group, trials.reported(feature, group)
 
     def units(self, trials: Trials, rows: Integers) -> Integers:
         """Numbers from 0 for what is held out together: each row, or each session."""
         if self.folds != "session" or trials.sessions is None:
-            return np.arange(len(rows))
+            if trials.originals is None:
+                return np.arange(len(rows))
+            return np.unique(trials.originals[rows], return_inverse=True)[1]
         return np.unique(trials.sessions[rows], return_inverse=True)[1]
 
     def obstacle(self, feature: Feature, trials: Trials) -> str | None:
@@ -79,21 +83,39 @@ class Protocol:
         for column, values in zip(feature.columns, trials.reports[feature].T, strict=False):
             if len(np.unique(values[trials.reported(feature)])) == 1:
                 return f"{column} is constant, so there is nothing to predict."
-        for group in trials.groups if self.pool else ():
-            if not len(trials.reported(feature, group)):
-                return f"No trial of {group} reports {feature.name}. Remove its rows."
-        for group, rows in self.row_sets(feature, trials):
-            where = (
-                "The table"
-                if group == POOLED
-                else f"{' and '.join(trials.group_names).capitalize()} {group}"
+        if self.pool and (problem := self._shortfall(feature, trials, None)):
+            return f"The table has {problem}."
+        short, title = self.shortfalls(feature, trials), " and ".join(trials.group_names)
+        if len(short) == len(trials.groups):
+            best = max(short, key=lambda group: len(trials.reported(feature, group)))
+            if best == POOLED:
+                return f"The table has {short[best]}."
+            others = ", and no other has enough" * (len(short) > 1)
+            return (
+                f"{title.capitalize()} {best} has {short[best]}{others}. Add trials, or use --pool."
             )
-            has = f"{where} has {len(rows):,} trials that report {feature.name}"
-            if len(rows) < MIN_TRIALS:
-                remedy = "" if group == POOLED else " Add trials, remove those rows, or use --pool."
-                return f"{has}: too few, as at least {MIN_TRIALS} are needed.{remedy}"
+        for group, rows in self.row_sets(feature, trials):
             if len(rows) > MAX_TRIALS:
-                return f"{has}; the limit is {MAX_TRIALS:,}."
-            if len(rows) - np.bincount(self.units(trials, rows)).max() < _MIN_TRAINING:
-                return f"{has}, but fewer than {_MIN_TRAINING} outside its largest session."
+                where = "The table" if group == POOLED else f"{title.capitalize()} {group}"
+                return (
+                    f"{where} has {len(rows):,} trials that report {feature.name}; "
+                    f"the limit is {MAX_TRIALS:,}."
+                )
+        return None
+
+    def shortfalls(self, feature: Feature, trials: Trials) -> dict[str, str]:
+        """The groups that are left out of a feature's fit, each with what it has."""
+        if self.pool:
+            reporting = set(trials.stimuli.groups[trials.reported(feature)].tolist())
+            return {g: f"no report of {feature.name}" for g in trials.groups if g not in reporting}
+        found = ((group, self._shortfall(feature, trials, group)) for group in trials.groups)
+        return {group: problem for group, problem in found if problem}
+
+    def _shortfall(self, feature: Feature, trials: Trials, group: str | None) -> str | None:
+        rows = trials.reported(feature, group)
+        has = f"{len(rows):,} trials that report {feature.name}"
+        if len(rows) < MIN_TRIALS:
+            return f"{has}: too few, as at least {MIN_TRIALS} are needed"
+        if len(rows) - np.bincount(self.units(trials, rows)).max() < _MIN_TRAINING:
+            return f"{has}, but fewer than {_MIN_TRAINING} outside its largest session"
         return None

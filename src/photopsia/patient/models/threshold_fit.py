@@ -24,11 +24,15 @@ _MEASUREMENT_VARIANCE = 0.01
 
 @dataclass(frozen=True)
 class Evidence:
-    """(rows, 4) stimuli on contacts. Without `seen`, each current is a measured threshold."""
+    """(rows, 4) stimuli on contacts. Without `seen`, each current is a measured threshold.
+
+    `false_alarms` is the share of trials without current that the person says they see.
+    """
 
     stimuli: Floats
     contacts: np.ndarray
     seen: np.ndarray | None = None
+    false_alarms: float = 0
 
     @property
     def kind(self) -> str:
@@ -81,7 +85,7 @@ def fit_threshold(contacts: Iterable[str], *evidence: Evidence) -> Threshold:
             unit = log_unit(shifts, part)
             log_gain = np.log(paper_gains) + shifts[6] + shifts[7:]
             above = np.log(part.stimuli[:, 0]) - unit - log_gain[contact]
-            misfit, by_row = _misfit(above, part.seen, start.steepness * np.exp(shifts[5]))
+            misfit, by_row = _misfit(above, part, start.steepness * np.exp(shifts[5]))
             total += misfit
             for at, step in enumerate(1e-6 * np.eye(5)):
                 slope[at] -= by_row @ (log_unit(shifts[:5] + step, part) - unit) / 1e-6
@@ -95,10 +99,14 @@ def fit_threshold(contacts: Iterable[str], *evidence: Evidence) -> Threshold:
     first = evidence[0]
     above = np.log(first.stimuli[:, 0] / start.current_ua(first.stimuli[:, 1:], first.contacts))
     seen = np.arange(len(above)) % 2 if first.seen is None else first.seen
-    shifts[6] = np.quantile(above, 1 - seen.mean())
+
+    def middle(rows: np.ndarray | slice) -> float:
+        unseen = (1 - seen[rows].mean()) / (1 - first.false_alarms)
+        return float(np.quantile(above[rows], min(unseen, 1)))
+
+    shifts[6] = middle(slice(None))
     for at in np.unique(contact_of[0]):
-        own = contact_of[0] == at
-        shifts[7 + at] = np.quantile(above[own], 1 - seen[own].mean()) - shifts[6]
+        shifts[7 + at] = middle(contact_of[0] == at) - shifts[6]
     shifts = minimize(cost, shifts, jac=True, method="L-BFGS-B", bounds=[(-9, 9)] * len(shifts)).x
     gains = paper_gains * np.exp(shifts[6] + shifts[7:])
     return replace(
@@ -118,12 +126,13 @@ def _shifted(start: Threshold, shifts: Floats) -> Threshold:
     return Threshold(start.gains, rheobase, summation, criterion, membrane, leak)
 
 
-def _misfit(above: Floats, seen: np.ndarray | None, steepness: float) -> tuple[float, Floats]:
+def _misfit(above: Floats, part: Evidence, steepness: float) -> tuple[float, Floats]:
     """The negative log likelihood, and its slope in each log(current / threshold)."""
-    if seen is None:
+    if part.seen is None:
         variance = (above @ above + _MEASUREMENT_VARIANCE) / (len(above) + 1)
         return float((len(above) + 1) / 2 * np.log(variance)), above / variance
-    sign = np.where(seen, steepness, -steepness)
-    agreeing = expit(sign * above)
-    chance = _LAPSE + (1 - 2 * _LAPSE) * agreeing
-    return -np.log(chance).sum(), -(1 - 2 * _LAPSE) * agreeing * (1 - agreeing) * sign / chance
+    guesses = min(max(part.false_alarms, _LAPSE), 1 - 2 * _LAPSE)
+    perceived, span = expit(steepness * above), 1 - guesses - _LAPSE
+    chance = np.where(part.seen, guesses + span * perceived, _LAPSE + span * (1 - perceived))
+    slope = np.where(part.seen, steepness, -steepness) * span * perceived * (1 - perceived)
+    return -np.log(chance).sum(), -slope / chance

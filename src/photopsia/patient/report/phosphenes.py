@@ -49,6 +49,7 @@ def field_maps(assessment: Assessment) -> tuple[bytes, float]:
     """Reported phosphenes, predicted ones, and the field that they cover, with its area in deg²."""
     trials, position = assessment.trials, assessment.comparisons[POSITION].feature
     rows = trials.reported(position)
+    rows = rows[~np.isin(trials.stimuli.groups[rows], assessment.model.left_out.get(POSITION, ()))]
     predicted = assessment.model.predict(trials.stimuli[rows])
     places = np.column_stack([predicted["x_deg"], predicted["y_deg"]])
     reported, colours = (

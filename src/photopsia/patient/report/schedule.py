@@ -71,6 +71,7 @@ def reach_map(drawing: Drawing) -> bytes:
         axes.set(xlabel="x (°)", aspect="equal", xlim=(left, right), ylim=(bottom, top))
         axes.set_title(title, fontsize=10)
     known.set_ylabel("y (°)")
+    figure.suptitle(plain(f"For {dictionary.model.title}"), fontsize=10)
     contacts = [
         Line2D([], [], color=PALETTE[at], marker="o", linestyle="", label=plain(f"contact {name}"))
         for name, at in number.items()

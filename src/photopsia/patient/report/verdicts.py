@@ -26,10 +26,15 @@ def verdicts(assessment: Assessment) -> list[Answer]:
         Answer(name, " ".join(_verdict(one, within)))
         for name, one in assessment.comparisons.items()
     ]
+    if assessment.trials.pulse_trains and not assessment.model.features:
+        advice = "There is no map yet. For its first trials, give suggest this model and limits."
+        found.append(Answer("next", advice))
     if assessment.model.prior:
         found.append(Answer("prior", " ".join(_prior(assessment))))
     if assessment.threshold_source:
         found.append(Answer("threshold", f"The models use {assessment.threshold_source}."))
+    patients = ", ".join(assessment.model.patients) or "an unnamed patient"
+    found.append(Answer("model", f"This is {assessment.model.fingerprint}, of {patients}."))
     if assessment.trials.simulated:
         found.append(
             Answer("simulated", "These trials come from a simulated volunteer, not a person.")
@@ -44,7 +49,7 @@ def _prior(assessment: Assessment) -> Iterator[str]:
     yield f"Starting from {names}, gp misses by {with_it}; without them, by {alone}."
     loans = {
         group: model.predictors[POSITION, DEFAULT, group].parts[0].state.get("loans", np.zeros(1))
-        for group in assessment.trials.groups
+        for group in model.mapped
     }
     shares = (
         f"{shares.sum():.0%} on {group}" if len(shares) else f"none on {group}, which they lack"

@@ -11,7 +11,7 @@ from photopsia.common.errors import InputError, as_names
 from photopsia.common.files import folders
 from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult, Preview
-from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
+from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data_frame
 from photopsia.common.tables.sheets import TableSource, digest
 from photopsia.patient.files import models as model_store
 from photopsia.patient.files.trials import Layout, read_thresholds, read_trials
@@ -21,10 +21,11 @@ from photopsia.patient.models.history import History
 from photopsia.patient.models.patient_model import PatientModel
 from photopsia.patient.models.prior import MAX_EARLIER, Earlier
 from photopsia.patient.models.protocol import Protocol
-from photopsia.patient.models.updating import as_earlier, check_places, refitted
+from photopsia.patient.models.updating import as_earlier, check_by_contact, check_places, refitted
 from photopsia.patient.report.verdicts import verdicts
 from photopsia.patient.stimuli import Stimuli
 from photopsia.patient.trials import POSITION, Trials
+from photopsia.patient.workflows.results import PatientResult
 from photopsia.patient.workflows.volunteer import VolunteerResult, volunteer
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
-class FitResult(FolderResult):
+class FitResult(PatientResult, FolderResult):
     """A patient's model, and how far it can be trusted."""
 
     FILES: ClassVar[tuple[str, ...]] = (
@@ -43,6 +44,7 @@ class FitResult(FolderResult):
         model_store.DESCRIPTION,
         model_store.ARRAYS,
     )
+    OUTDATES = ("encode",)
 
     assessment: Assessment = field(repr=False)
 
@@ -54,7 +56,7 @@ class FitResult(FolderResult):
     @property
     def errors(self) -> "pd.DataFrame":
         """The table that errors.csv holds: a row for each group, model and target."""
-        return data_frame(as_columns(self.assessment.rows()))
+        return data_frame(self._errors())
 
     def __str__(self) -> str:
         return "\n".join(map(str, verdicts(self.assessment)))
@@ -63,10 +65,14 @@ class FitResult(FolderResult):
         from photopsia.patient.report.fit import patient_page
 
         return {
-            "errors.csv": csv_bytes(as_columns(self.assessment.rows())),
+            "errors.csv": csv_bytes(self._errors()),
             "report.html": patient_page(self.assessment),
             **model_store.model_files(self.model),
         }
+
+    def _errors(self) -> Columns:
+        rows = self.assessment.rows()
+        return as_columns(rows) if rows else {"group": [], "model": [], "target": []}
 
     def _preview(self) -> Preview:
         from photopsia.patient.report import phosphenes
@@ -130,7 +136,7 @@ def fit(
         _names(inputs), _names(targets), _names(group), log_targets, protocol.folds == "session"
     )
     source = volunteer(seed=seed) if trials is None else trials
-    tables = _tables(source)
+    tables = tables_of(source)
     read = read_trials(tables, layout)
     if log_targets and not any(feature.log for feature in read.reports):
         raise InputError(
@@ -138,11 +144,13 @@ def fit(
         )
     if isinstance(source, VolunteerResult):
         read = replace(read, source="The simulated volunteer")
-    measured = None
+    measured, priors = None, [] if prior is None else listed(prior)
     if thresholds is not None:
-        measured = read_thresholds(thresholds, read.group_names, read.groups, read.patients)
+        notes = list(read.notes)
+        measured = read_thresholds(thresholds, read.group_names, notes, read.groups, read.patients)
+        read = replace(read, notes=tuple(notes))
     with workers_for(jobs, progress, scheduler) as workers:
-        earlier, prior_digests = _prior([] if prior is None else _listed(prior), read, pool)
+        earlier, prior_digests = _prior(priors, read, pool)
         assessment = fit_patient(read, measured, protocol, workers, earlier)
     fingerprints = {
         "trials": [digest(table) for table in tables],
@@ -150,7 +158,10 @@ def fit(
         "thresholds": None if thresholds is None else digest(thresholds),
     }
     record = folders.run_record("fit", asdict(protocol) | asdict(layout), fingerprints)
-    return FitResult(assessment, record=record, notes=assessment.notes)
+    record |= {"patient": ", ".join(read.patients), "model": assessment.model.fingerprint}
+    sources = folders.paths_among(tables, thresholds)
+    sources += tuple(file for one in priors for file in model_store.files_of(one))
+    return FitResult(assessment, record=record, notes=assessment.notes, sources=sources)
 
 
 def update(fitted: ModelSource, trials: "TrialSource | Sequence[TrialSource]") -> UpdateResult:
@@ -159,12 +170,12 @@ def update(fitted: ModelSource, trials: "TrialSource | Sequence[TrialSource]") -
     Only the threshold and the Gaussian process for position are fitted, and nothing is validated.
     """
     model = model_of(fitted)
-    check_places(model, "update")
-    new = read_trials(_tables(trials), Layout(group=model.group_names))
+    check_by_contact(model, "update")
+    new = read_trials(tables_of(trials), Layout(group=model.group_names))
     others = {name.casefold() for name in new.patients} - {p.casefold() for p in model.patients}
     if others and model.patients:
         raise InputError(f"{new.source} is not about {model.patients[0]}, as the model is.")
-    spellings = {name.casefold(): name for name in model.tested}
+    spellings = {name.casefold(): name for name in model.groups}
     for name in {name for name in new.groups if name.casefold() not in spellings}:
         raise InputError(f"The model has no contact {name!r}. Give all the tables to fit.")
     groups = np.array([spellings[name.casefold()] for name in new.stimuli.groups])
@@ -172,15 +183,18 @@ def update(fitted: ModelSource, trials: "TrialSource | Sequence[TrialSource]") -
     if model.history.repeats(later):
         raise InputError(f"{new.source} holds trials that the model has. Give only the new ones.")
     with workers_for(1, False):
-        return UpdateResult(refitted(model, model.history.then(later)), new.notes)
+        updated = refitted(model, model.history.then(later))
+    return UpdateResult(updated, (*new.notes, *updated.lone_notes()))
 
 
-def _listed(given: Any) -> list[Any]:
+def listed(given: Any) -> list[Any]:
+    """Several models or tables, or one, as a list."""
     return list(given) if isinstance(given, list | tuple | Iterator) else [given]
 
 
-def _tables(given: "TrialSource | Sequence[TrialSource]") -> "list[TableSource]":
-    return [one.table if isinstance(one, VolunteerResult) else one for one in _listed(given)]
+def tables_of(given: "TrialSource | Sequence[TrialSource]") -> "list[TableSource]":
+    """Each as a path or a data frame."""
+    return [one.table if isinstance(one, VolunteerResult) else one for one in listed(given)]
 
 
 def _prior(

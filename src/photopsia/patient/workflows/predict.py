@@ -7,20 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from photopsia.common.errors import InputError
+from photopsia.common.files.folders import paths_among
 from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import TableResult
 from photopsia.common.tables.exports import data_frame
 from photopsia.common.tables.sheets import TableSource
+from photopsia.patient.files.models import files_of
 from photopsia.patient.files.trials import read_new_stimuli, strangers
 from photopsia.patient.simulation import LABEL, is_simulated
 from photopsia.patient.workflows.fit import ModelSource, model_of
+from photopsia.patient.workflows.results import PatientResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
-class PredictResult(TableResult):
+class PredictResult(PatientResult, TableResult):
     """The given rows, in order, with their predictions."""
 
     given_names: tuple[str, ...] = field(repr=False)
@@ -36,9 +39,13 @@ class PredictResult(TableResult):
         return table
 
     def __str__(self) -> str:
-        outside = self.columns["extrapolated"]
+        outside, painful = self.columns["extrapolated"], self.columns.get("as_strong_as_painful")
+        hurting = (
+            "" if painful is None else f" {np.sum(painful):,} are as strong as a painful trial."
+        )
         return (
-            f"Predicted {len(outside):,} stimuli; {np.sum(outside):,} lie outside the tested range."
+            f"Predicted {len(outside):,} stimuli; {np.sum(outside):,} lie outside what was tested."
+            + hurting
         )
 
 
@@ -58,7 +65,8 @@ def predict(
     patient = model_of(fitted)
     if isinstance(stimuli, np.ndarray):
         stimuli = _framed(stimuli, (*patient.group_names, *patient.input_names))
-    table, read = read_new_stimuli(stimuli, patient)
+    notes = patient.lone_notes()
+    table, read = read_new_stimuli(stimuli, patient, notes)
     with workers_for(jobs, progress) as workers:
         predicted = patient.predict(read, model, workers)
     if is_simulated(patient.patients):
@@ -69,10 +77,18 @@ def predict(
         while name in predicted or name in given:
             name += "_given"
         given[name] = cells
-    others = strangers(table, patient.patients)
-    note = f"The stimuli name {others}, but this model is of {', '.join(patient.patients)}."
+    if others := strangers(table, patient.patients):
+        notes.append(
+            f"The stimuli name {others}, but this model is of {', '.join(patient.patients)}."
+        )
+    for feature in patient.features:
+        if lacking := ", ".join(
+            g for g in read.names if g in patient.left_out.get(feature.name, ())
+        ):
+            notes.append(f"{feature.name} is left empty for {lacking}, which had too few reports.")
+    sources = (*paths_among(stimuli), *files_of(fitted))
     return PredictResult(
-        tuple(given), columns={**given, **predicted}, notes=(note,) if others else ()
+        tuple(given), columns={**given, **predicted}, notes=tuple(notes), sources=sources
     )
 
 

@@ -1,27 +1,72 @@
-"""What `suggest` and `encode` share: how proposed stimuli are written and described."""
+"""What `suggest` and `encode` share: their limits, and how proposals are written and described."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from photopsia.common.errors import InputError, as_names, in_range
-from photopsia.patient.files.stimuli import label
-from photopsia.patient.loop.limits import Envelope, shannon
-from photopsia.patient.models.patient_model import PatientModel
-from photopsia.patient.simulation import is_simulated
-from photopsia.patient.stimuli import CHARGE, QUANTITIES, STIMULUS, Stimuli, quantities
+from photopsia.common.charge import DAMAGING_K, charge_density_uc_cm2, shannon_k
+from photopsia.common.errors import InputError, as_names
+from photopsia.patient.files.limit_files import read_limits
+from photopsia.patient.loop.envelope import Envelope
+from photopsia.patient.loop.limits import Limits
+from photopsia.patient.stimuli import (
+    CHARGE,
+    QUANTITIES,
+    STIMULUS,
+    Stimuli,
+    label,
+    quantities,
+    train_ms,
+)
 
 Table = dict[str, np.ndarray]
+LimitSource: TypeAlias = Limits | Mapping[str, Any] | str | os.PathLike[str] | None
 
-# The least k at which the studies behind Shannon 1992, IEEE Trans Biomed Eng 39:424, saw damage.
-_DAMAGING_K = 1.85
+_WIDENING = (
+    *("min_current_ua", "max_current_ua", "durations_us", "min_pulses", "max_pulses"),
+    *("frequencies_hz", "max_charge_nc", "max_train_charge_nc", "max_thresholds"),
+    *("max_train_ms", "max_total_charge_nc"),
+)
 
 
-def checked_area(contact_area_mm2: float | None) -> float | None:
-    """The area, if one is given and it could be a contact's."""
-    if contact_area_mm2 is None:
-        return None
-    return in_range("contact_area_mm2", contact_area_mm2, 1e-6, 100)
+def given_limits(source: LimitSource, options: Mapping[str, Any], beyond_tested: object) -> Limits:
+    """The limits of an object or a file, together with those given one by one."""
+    if isinstance(source, str | os.PathLike):
+        source = read_limits(source)
+    limits = Limits.of({} if source is None else source) & Limits.of(options)
+    if not isinstance(beyond_tested, bool | np.bool_):
+        raise InputError(f"beyond_tested must be True or False, not {beyond_tested!r}.")
+    parts = (limits, *limits.by_contact.values())
+    if beyond_tested and not any(getattr(part, name) for part in parts for name in _WIDENING):
+        raise InputError(
+            "--beyond-tested needs limits that say how far to go, such as --max-current-ua."
+        )
+    return limits
+
+
+def check_limits_apply(
+    limits: Limits, contacts: Collection[str], known: Collection[str], patients: Collection[str]
+) -> None:
+    """Refuse limits that are someone else's, or of which one would silently not hold."""
+    if limits.patient and patients and limits.patient.casefold() not in map(str.casefold, patients):
+        raise InputError(
+            f"The limits are for {limits.patient}, but the trials are of {', '.join(patients)}."
+        )
+    named = {name.casefold(): name for name in limits.by_contact}
+    without = [contact for contact in contacts if contact.casefold() not in named]
+    strays = [named[key] for key in named.keys() - map(str.casefold, known)]
+    if strays and without:
+        raise InputError(
+            f"The limits name contact {min(strays)}, which is not among {', '.join(known)}. Mend "
+            f"its name, or give {without[0]} and every other contact a heading of its own too."
+        )
+    for contact in contacts:
+        own = limits.on(contact)
+        for name in ("max_charge_density_uc_cm2", "max_shannon_k"):
+            if getattr(own, name) is not None and not own.contact_area_mm2:
+                raise InputError(f"{name} needs contact_area_mm2, which contact {contact} lacks.")
 
 
 def chosen_contacts(given: object, known: Collection[str] | None = None) -> list[str]:
@@ -35,7 +80,7 @@ def chosen_contacts(given: object, known: Collection[str] | None = None) -> list
     for key in names.keys() - spellings.keys():
         raise InputError(
             f"The model has no contact {names[key]!r}, only {', '.join(spellings.values())}. "
-            "For a new contact's first trials, run suggest without a model."
+            "To search a new contact's thresholds, run suggest without a model."
         )
     return [spellings[key] for key in names]
 
@@ -52,53 +97,61 @@ def stimulus_columns(stimuli: Stimuli, envelopes: Mapping[str, Envelope], group:
     return {group: stimuli.groups, **columns, "pulses": columns["pulses"].astype(int)}
 
 
-def safety_columns(stimuli: Stimuli, model: PatientModel | None, area_mm2: float | None) -> Table:
-    """Charges, and whether the user's limits took a stimulus beyond what was tested."""
+def safety_columns(stimuli: Stimuli, envelopes: Mapping[str, Envelope]) -> Table:
+    """Charges, and whether each stimulus goes beyond what its contact was tested with."""
     charges = quantities(stimuli.values)[:, CHARGE:].T
     columns = dict(zip(QUANTITIES[CHARGE:], charges.round(6), strict=True))
-    if area_mm2:
-        density, k = shannon(charges[0], area_mm2)
-        columns |= {"charge_density_uc_cm2": density.round(3), "shannon_k": k.round(3)}
-    return columns | ({"extrapolated": model.extrapolated(stimuli)} if model else {})
+    areas_mm2, beyond = np.full(len(stimuli), np.nan), np.zeros(len(stimuli), dtype=bool)
+    for contact in np.unique(stimuli.groups):
+        own, envelope = stimuli.groups == contact, envelopes[contact]
+        areas_mm2[own] = envelope.limits.contact_area_mm2 or np.nan
+        beyond[own] = ~envelope.exposure.covers(stimuli.values[own])
+    if any(envelope.limits.contact_area_mm2 for envelope in envelopes.values()):
+        columns["charge_density_uc_cm2"] = charge_density_uc_cm2(charges[0], areas_mm2).round(3)
+        columns["shannon_k"] = shannon_k(charges[0], areas_mm2).round(3)
+    return columns | {"extrapolated": beyond}
 
 
 def shannon_notes(columns: Table) -> Iterator[str]:
-    """A note if any proposal reaches the level at which cortex has been damaged."""
-    if count := np.sum(columns.get("shannon_k", np.zeros(0)) >= _DAMAGING_K):
+    """A note if the user's limit let a proposal reach the level at which cortex was damaged."""
+    if count := np.sum(columns.get("shannon_k", np.zeros(0)) >= DAMAGING_K):
         yield (
-            f"{count:,} stimuli have a Shannon k of {_DAMAGING_K} or more, at which cortex has "
-            "been damaged. Check the contact's area, or lower --max-charge-nc."
+            f"Under your max_shannon_k, {count:,} stimuli have a Shannon k of {DAMAGING_K} or "
+            "more, at which cortex has been damaged."
         )
 
 
-def safety_sentences(columns: Table, model: PatientModel | None) -> Iterator[str]:
-    """The strongest of some proposals, in words."""
-    if len(columns["current_ua"]):
-        most = {name: values.max() for name, values in columns.items() if values.dtype.kind == "f"}
+def safety_sentences(columns: Table) -> Iterator[str]:
+    """The strongest of some proposals, and how many are untested, as their columns say."""
+    if not len(columns["current_ua"]):
+        return
+    most = {name: np.fmax.reduce(v) for name, v in columns.items() if v.dtype.kind == "f"}
+    yield (
+        f"At most {most['current_ua']:,.6g} µA, {most['charge_nc']:,.4g} nC a phase and "
+        f"{most['train_charge_nc']:,.5g} nC a train."
+    )
+    # Shown, since a list typed with a decimal comma reads as other values.
+    rates = columns["frequency_hz"][columns["pulses"] > 1]
+    longest_ms = train_ms(np.column_stack([columns[name] for name in STIMULUS])).max()
+    trains = f"Trains have up to {columns['pulses'].max():,} pulses, at {{}} Hz, "
+    yield f"Phases last {_span(columns['duration_us'])} µs. " + (
+        f"{trains.format(_span(rates))}and last up to {longest_ms:,.4g} ms."
+        if len(rates)
+        else "All are single pulses."
+    )
+    if not np.isnan(most.get("shannon_k", np.nan)):
+        where = " where the area is known" * bool(np.isnan(columns["shannon_k"]).any())
         yield (
-            f"At most {most['current_ua']:,.6g} µA, {most['charge_nc']:,.4g} nC a phase and "
-            f"{most['train_charge_nc']:,.5g} nC a train."
+            f"Charge density is at most {most['charge_density_uc_cm2']:,.4g} µC/cm², and "
+            f"Shannon's k {most['shannon_k']:.3f}{where}."
         )
-        # Shown, since a list typed with a decimal comma reads as other values.
-        rates = columns["frequency_hz"][columns["pulses"] > 1]
-        trains = f"Trains have up to {columns['pulses'].max():,} pulses, at {{}} Hz."
-        yield f"Phases last {_span(columns['duration_us'])} µs. " + (
-            trains.format(_span(rates)) if len(rates) else "All are single pulses."
-        )
-        if "shannon_k" in most:
-            yield (
-                f"Charge density is at most {most['charge_density_uc_cm2']:,.4g} µC/cm², and "
-                f"Shannon's k {most['shannon_k']:.2f}."
-            )
-        if model:
-            beyond = columns["extrapolated"].sum()
-            yield (
-                f"Under your limits, {beyond:,} lie outside what their contact was tested with."
-                if beyond
-                else "All lie within what their contact was tested with."
-            )
-    if model and is_simulated(model.patients):
-        yield "The model is of a simulated volunteer, not a person."
+    beyond = columns["extrapolated"].sum()
+    yield (
+        f"Under your limits, {beyond:,} of {len(columns['extrapolated']):,} lie outside what their "
+        "contact was tested with."
+        if beyond
+        else "All lie within what their contact was tested with."
+    )
 
 
 def _span(values: np.ndarray) -> str:

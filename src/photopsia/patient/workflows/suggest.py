@@ -1,35 +1,42 @@
 """`suggest`: the next trials, as a table to fill in."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from photopsia.common.errors import InputError, whole_number
+from photopsia.common.files.folders import paths_among
+from photopsia.common.files.text import user_path
 from photopsia.common.parallel import workers_for
 from photopsia.common.report.wording import counted
 from photopsia.common.results import TableResult
+from photopsia.common.seeds import checked_seed
 from photopsia.common.tables.sheets import TableSource
-from photopsia.patient.files.trials import read_thresholds
+from photopsia.patient.files import models as model_store
+from photopsia.patient.files.exclusions import PAIN
+from photopsia.patient.files.trials import Layout, read_thresholds, read_trials
 from photopsia.patient.loop.limits import Limits
-from photopsia.patient.loop.planning import Plan, first_trials, next_trials
+from photopsia.patient.models.history import History
 from photopsia.patient.models.patient_model import PatientModel
-from photopsia.patient.models.protocol import MIN_TRIALS
-from photopsia.patient.models.threshold_fit import choose_threshold
-from photopsia.patient.models.updating import check_places, with_maps
-from photopsia.patient.stimuli import Stimuli
+from photopsia.patient.models.updating import check_by_contact, unvalidated, with_maps
+from photopsia.patient.simulation import is_simulated
+from photopsia.patient.stimuli import TRAIN_CHARGE, Stimuli, quantities, train_ms
 from photopsia.patient.threshold import PAPER_GAINS
 from photopsia.patient.trials import SEEN
-from photopsia.patient.workflows import proposals
-from photopsia.patient.workflows.fit import ModelSource, model_of
+from photopsia.patient.workflows import plans, proposals
+from photopsia.patient.workflows.fit import ModelSource, TrialSource, listed, model_of, tables_of
+from photopsia.patient.workflows.plans import MAX_COUNT, Plan
+from photopsia.patient.workflows.results import PatientResult
+from photopsia.patient.workflows.volunteer import VolunteerResult
 
-MAX_COUNT = 1000
-_FIRST_A_CONTACT, _NEXT_A_CONTACT = 25, 10
+_PLACE = ("x_deg", "y_deg")
 
 
 @dataclass(frozen=True, eq=False)
-class SuggestResult(TableResult):
+class SuggestResult(PatientResult, TableResult):
     """Trials in the order to run them, with empty columns for the answers."""
 
     summary: str
@@ -39,99 +46,194 @@ class SuggestResult(TableResult):
 
 
 def suggest(
-    fitted: ModelSource | None = None,
+    fitted: "ModelSource | TrialSource | Sequence[TrialSource] | None" = None,
     count: int | None = None,
     *,
     contacts: str | Sequence[object] | None = None,
+    limits: proposals.LimitSource = None,
+    beyond_tested: bool = False,
     thresholds: "TableSource | None" = None,
-    contact_area_mm2: float | None = None,
+    paper_threshold: bool = False,
     seed: int = 0,
-    **limits: Any,
+    **more_limits: Any,
 ) -> SuggestResult:
-    """The `count` trials that would teach the model most, in random order.
+    """Plan a patient's next trials, whatever stage they are at.
 
-    They stay within what each contact was tested with, unless `limits`, which are the fields of
-    `Limits`, say otherwise. Without a model, they are first trials, which rise from below the
-    paper's threshold or from measured `thresholds`, and the limits must be given.
+    With no threshold, they are a search that rises from 5 µA or less. With thresholds but no map,
+    they are varied first trials. Both go past what was tested, so they need limits. With a map,
+    they are the tested stimuli that would teach it most.
+
+    Parameters
+    ----------
+    fitted : model, table or list of tables, optional
+        What is known so far: the result of `fit` or `update`, the folder that `fit` wrote, or all
+        the patient's answered tables.
+    count : int, optional
+        The trials in all, up to 1,000. By default a search is whole, and each contact gets 25 first
+        trials or 10 later ones.
+    contacts : str or sequence, optional
+        Only these. By default, all that are known, or else 0, 90, 180 and 270.
+    limits : Limits or path-like, optional
+        The patient's limits, or their file.
+    beyond_tested : bool, default False
+        Let the limits widen what a contact with a map was tested with, and not only tighten it.
+    thresholds : path-like or DataFrame, optional
+        Measured thresholds, in µA, which take the place of a search.
+    paper_threshold : bool, default False
+        Set first trials' doses by the constants of the volunteer in Archambeau et al. 2004, with no
+        search. Another person's threshold can be many times lower.
+    seed : int, default 0
+    **more_limits
+        Any parameters of `Limits`. The stricter of these and `limits` holds.
+
+    Returns
+    -------
+    SuggestResult
+        Its `table` has a row for each trial, with currents in µA and phases in µs.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> limits = photopsia.Limits(
+    ...     max_current_ua=600, max_charge_nc=60, durations_us=[100], max_pulses=1
+    ... )
+    >>> search = photopsia.suggest(contacts="0", limits=limits)
+    >>> search.table.current_ua[:4].tolist()
+    [1.0, 2.0, 3.0, 4.0]
     """
-    own_limits, area = Limits.of(limits), proposals.checked_area(contact_area_mm2)
+    own_limits, seed = (
+        proposals.given_limits(limits, more_limits, beyond_tested),
+        checked_seed(seed),
+    )
     count = None if count is None else whole_number("count", count, 1, MAX_COUNT)
-    model, notes = None if fitted is None else model_of(fitted), list[str]()
+    notes: list[str] = []
     with workers_for(1, False):
-        if model is None:
-            (stimuli, envelopes), words = _first(
-                contacts, thresholds, count, own_limits, seed, notes
-            )
-            group, answers, known = "contact", ["x_deg", "y_deg"], {}
+        model, history, known = _known(fitted, contacts, thresholds, own_limits, notes)
+        names = proposals.chosen_contacts(contacts, known)
+        patients = model.patients if model else ()
+        mapped = [name for name in names if model and name in model.mapped]
+        proposals.check_limits_apply(own_limits, mapped or names, known, patients)
+        if model and mapped:
+            _note_unmapped(names, mapped, paper_threshold, notes)
+            asked = (mapped, count, own_limits, beyond_tested, seed, notes)
+            plan = plans.for_the_map(with_maps(model), *asked)
         else:
-            check_places(model, "suggest")
-            if thresholds is not None:
-                raise InputError("With a model, give the thresholds to fit, not to suggest.")
-            group = model.group_names[0]
-            answers = [column for feature in model.features for column in feature.columns]
-            model = with_maps(model)
-            names = proposals.chosen_contacts(contacts, model.tested)
-            count = count or min(_NEXT_A_CONTACT * len(names), MAX_COUNT)
-            stimuli, envelopes = next_trials(model, names, count, own_limits, seed, notes)
-            words = f"{counted(count, 'trial')}, in random order."
-            known = _known(model, stimuli)
-    blank = np.full(len(stimuli), np.nan)
-    columns = {
-        "trial": 1 + np.arange(len(stimuli)),
-        **proposals.stimulus_columns(stimuli, envelopes, group),
-        **dict.fromkeys([SEEN, *answers], blank),
-        **proposals.safety_columns(stimuli, model, area),
-        **known,
-    }
+            exposures = model.exposures if model else {}
+            plan = plans.before_a_map(
+                history, exposures, names, count, own_limits, paper_threshold, seed, notes
+            )
+    plan = _within_total_charge(plan, notes)
+    columns = _columns(plan, model, next(iter(patients), own_limits.patient))
     sentences = (
-        words,
-        *proposals.safety_sentences(columns, model),
-        "Fill in seen (1 or 0) and the report, and leave trials that you do not run empty. "
-        "Then give fit this table with any earlier ones.",
+        f"{counted(len(plan.stimuli), plan.kind)} on contact {', '.join(plan.stimuli.names)}.",
+        plan.order,
+        *proposals.safety_sentences(columns),
+        *_rests(plan),
+        *["The trials so far are of a simulated volunteer, not a person."] * is_simulated(patients),
+        "Fill in seen (1 or 0), any pain and the report, and leave trials that you do not run "
+        f"empty. {plan.afterwards}",
     )
     notes += proposals.shannon_notes(columns)
-    return SuggestResult("\n".join(sentences), columns=columns, notes=tuple(notes))
+    sources = paths_among(fitted, limits, thresholds)
+    sources += tuple(file for source in sources for file in model_store.files_of(source))
+    return SuggestResult("\n".join(sentences), columns=columns, notes=(*notes,), sources=sources)
 
 
-def _first(
+def _known(
+    fitted: Any,
     contacts: object,
     thresholds: "TableSource | None",
-    count: int | None,
     limits: Limits,
-    seed: int,
     notes: list[str],
-) -> tuple[Plan, str]:
+) -> tuple[PatientModel | None, History, list[str]]:
+    """A model of any trials so far, all that was measured, and the contacts that these name."""
+    given = [] if fitted is None else listed(fitted)
+    if len(given) == 1 and _is_model(given[0]):
+        if thresholds is not None:
+            raise InputError("With a model, give the thresholds to fit, not to suggest.")
+        model = model_of(given[0])
+        check_by_contact(model, "suggest")
+        notes += model.lone_notes()
+        return model, model.history, list(model.groups)
+    if any(map(_is_model, given)):
+        raise InputError("Give one model, or else tables of trials. To add trials, fit them all.")
+    trials = read_trials(tables_of(given), Layout()) if given else None
     names = None if contacts is None else proposals.chosen_contacts(contacts)
-    measured = None if thresholds is None else read_thresholds(thresholds, ["contact"], names)
-    names = names or list(dict.fromkeys(measured.contacts.tolist() if measured else PAPER_GAINS))
-    threshold, source = choose_threshold(names, [measured])
-    count = count or min(_FIRST_A_CONTACT * len(names), MAX_COUNT)
-    plan = first_trials(threshold, names, count, limits, seed, notes)
-    if count < 2 * MIN_TRIALS * len(plan[1]):
-        notes.append(
-            f"fit needs {MIN_TRIALS} seen trials on each contact, and the first ones will not be "
-            f"seen. {_FIRST_A_CONTACT} a contact is safer."
+    measured = None
+    if thresholds is not None:
+        spellings = (trials.groups if trials else ()) or names
+        patients = (trials.patients if trials else ()) or [limits.patient or ""] * bool(
+            limits.patient
         )
-    values, groups = plan[0].values, plan[0].groups
-    multiples = values[:, 0] / threshold.current_ua(values[:, 1:], groups)
-    starts = {name: multiples[groups == name][0] for name in plan[1] if name in groups}
-    if high := [f"{start:.2g} times it on {name}" for name, start in starts.items() if start >= 1]:
+        measured = read_thresholds(thresholds, ["contact"], notes, spellings, patients, True)
+    named = list(dict.fromkeys(measured.contacts.tolist())) if measured else []
+    if trials is None:
+        known = [*(names or ()), *named] or list(limits.by_contact or PAPER_GAINS)
+        return None, History.none(measured), list(dict.fromkeys(known))
+    model = unvalidated(trials, measured)
+    check_by_contact(model, "suggest")
+    notes += [*trials.notes, *model.lone_notes(trials.lines)]
+    return model, model.history, list(dict.fromkeys([*model.groups, *named]))
+
+
+def _is_model(given: object) -> bool:
+    if isinstance(given, str | os.PathLike):
+        path = user_path(given)
+        return os.path.isdir(path) or path in model_store.files_of(path)
+    return not (hasattr(given, "columns") or isinstance(given, VolunteerResult))
+
+
+def _note_unmapped(
+    names: list[str], mapped: list[str], paper_threshold: bool, notes: list[str]
+) -> None:
+    if paper_threshold:
+        raise InputError("paper_threshold would have no effect: it is for trials before any map.")
+    if others := ",".join(name for name in names if name not in mapped):
         notes.append(
-            f"Your limits allow no start below the expected threshold: it is {', '.join(high)}. "
-            "Lower --min-current-ua or --current-step-ua, or allow shorter phases."
+            f"Left out, as they have no map yet: contact {others}. For their own trials, run this "
+            f"again with your limits and --contacts {others}."
         )
-    return plan, (
-        f"{counted(count, 'first trial')} on contacts {', '.join(starts)}. Run them in "
-        f"this order: they rise from {multiples.min():.2g} to {multiples.max():.2g} times a "
-        f"threshold with {source}."
+
+
+def _within_total_charge(plan: Plan, notes: list[str]) -> Plan:
+    """A contact's trials end where the next would pass the user's limit on its total."""
+    stimuli = plan.stimuli
+    charges_nc, kept = (
+        quantities(stimuli.values)[:, TRAIN_CHARGE],
+        np.ones(len(stimuli), dtype=bool),
     )
+    for contact, envelope in plan.envelopes.items():
+        own = stimuli.groups == contact
+        kept[own] = charges_nc[own].cumsum() <= (envelope.limits.max_total_charge_nc or np.inf)
+    if not kept.any():
+        raise InputError("Not one trial fits within max_total_charge_nc. Check it and its unit.")
+    if not kept.all():
+        cut = ", ".join(stimuli[~kept].names)
+        notes.append(f"max_total_charge_nc ends the trials early on contact {cut}.")
+    columns = {name: values[kept] for name, values in plan.columns.items()}
+    return replace(plan, stimuli=stimuli[kept], columns=columns)
 
 
-def _known(model: PatientModel, stimuli: Stimuli) -> proposals.Table:
-    """No predicted position: whoever records the answer should not know what to expect."""
-    columns = {}
-    if model.has_own_threshold:
-        columns["chance_seen"] = model.chance_seen(stimuli).round(2)
-    if model.patients:
-        columns["patient"] = np.full(len(stimuli), model.patients[0])
-    return columns
+def _rests(plan: Plan) -> Iterator[str]:
+    """A table of trials has no times, so a limit on the duty cycle is the user's to keep."""
+    duty = np.array([plan.envelopes[c].limits.max_duty_cycle or 1 for c in plan.stimuli.groups])
+    if rest_ms := (train_ms(plan.stimuli.values) * (1 / duty - 1)).max():
+        yield f"To keep to your duty cycle, rest at least {np.ceil(rest_ms):,.0f} ms after each."
+
+
+def _columns(plan: Plan, model: PatientModel | None, patient: str | None) -> proposals.Table:
+    stimuli: Stimuli = plan.stimuli
+    reports = [
+        column for feature in (model.features if model else ()) for column in feature.columns
+    ]
+    names = {"patient": patient, "model": model.fingerprint if model else None}
+    return {
+        "trial": 1 + np.arange(len(stimuli)),
+        **proposals.stimulus_columns(
+            stimuli, plan.envelopes, model.group_names[0] if model else "contact"
+        ),
+        **dict.fromkeys([SEEN, *_PLACE, *reports, PAIN], np.full(len(stimuli), np.nan)),
+        **proposals.safety_columns(stimuli, plan.envelopes),
+        **plan.columns,
+        **{column: np.full(len(stimuli), name) for column, name in names.items() if name},
+    }

@@ -15,12 +15,12 @@ import numpy as np
 
 from photopsia.common.files import folders
 from photopsia.common.files.archives import read_arrays
+from photopsia.common.files.replacing import ASIDE, write_atomically
 from photopsia.common.files.text import user_path
 from photopsia.retina.eye.mosaic import Mosaic
 from photopsia.retina.studies.intervals import Estimate
 from photopsia.retina.studies.outcomes import DesignOutcome, Outcome
 
-_SAVING = "saving.json"
 SHARED_SETTINGS = ("train", "test", "draws", "seed", "centre_deg", "cut_for_px")
 """These, in a study's record, bear on every design."""
 
@@ -52,15 +52,7 @@ class Checkpoint:
             scores=[[np.r_[s.value, s.resampled] for s in row.scores.values()] for row in rows],
             **{name: [getattr(row, name) for row in rows] for name in _PLAIN},
         )
-        folders.write_atomically(self.folder, {_name(cause): file.getvalue()})
-
-    @contextmanager
-    def saving(self, record: Mapping[str, Any]) -> Iterator[None]:
-        """Results are moved into place one by one. A stop among them leaves a note to go on."""
-        note = {"record": record, "replaces": folders.earlier_record(self.folder.parent)}
-        folders.write_atomically(self.folder, {_SAVING: folders.json_bytes(note)})
-        yield
-        (self.folder / _SAVING).unlink()
+        write_atomically(self.folder, {_name(cause): file.getvalue()})
 
 
 _PLAIN = ("percepts", "probes", "dots", "seconds")
@@ -91,7 +83,7 @@ def opened(path: str | os.PathLike[str] | None) -> Iterator[Checkpoint | None]:
     folder = user_path(path)
     with folders.claimed(folder, create=True):
         for parent in (folder, folder / folders.DESIGNS):
-            for left_by_a_kill in parent.glob(f"{folders.ASIDE}*"):
+            for left_by_a_kill in parent.glob(f"{ASIDE}*"):
                 shutil.rmtree(left_by_a_kill, ignore_errors=True)
         yield Checkpoint(folder / folders.DESIGNS)
 
@@ -100,9 +92,6 @@ def continues(path: str | os.PathLike[str], record: Mapping[str, Any]) -> bool:
     """Whether a study holds all of the one in a folder, so that replacing it loses nothing."""
     folder, record = user_path(path), json.loads(folders.json_bytes(record))
     earlier = folders.earlier_record(folder)
-    with suppress(ValueError, LookupError, TypeError):
-        note = folders.read_json(folder / folders.DESIGNS / _SAVING)
-        earlier = note["record"] if note["replaces"] == earlier else earlier
     with suppress(LookupError, TypeError, AttributeError):
         return earlier is not None and _holds(record, earlier)
     return False

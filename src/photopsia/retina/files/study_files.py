@@ -2,27 +2,20 @@
 
 import math
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from photopsia.common.errors import InputError, as_list, unknown
-from photopsia.common.files.text import decode, read_bytes, user_path
+from photopsia.common.files.text import user_path
+from photopsia.common.files.toml import SINGLE_QUOTES, read_toml, tidy_keys
 from photopsia.retina.design import SETTINGS
 from photopsia.retina.design.array_tables import names_a_file
 from photopsia.retina.studies.presets import PRESETS
 from photopsia.retina.studies.sweeps import check_count
 
-MAX_STUDY_MB = 1
 _PATH_KEYS = ("photos", "mosaic")
 _KEYS = (*_PATH_KEYS, "train", "test", "draws", "decoders", "seed", "design", "sweep")
-_SINGLE_QUOTES = " Put Windows paths in single quotes."
-_HINTS = {
-    "\\": _SINGLE_QUOTES,
-    "“”„«»\u2018’": " Replace curly quotes with straight ones.",
-    "\u00a0\u3000": " Replace no-break and wide spaces with plain ones.",
-}
 
 
 def preset_name(source: object) -> str | None:
@@ -39,28 +32,15 @@ def read_study(source: str | os.PathLike[str], eye: str) -> dict[str, Any]:
         raise InputError(f"{path} is a folder. To study the photos in it, use --photos {path}.")
     if not path.suffix and not os.path.exists(path):
         raise unknown("preset or study file", str(source), PRESETS)
-    text = decode(read_bytes(path, MAX_STUDY_MB), path)
-    try:
-        return _checked(_tidied(tomllib.loads(text)), path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except ValueError as error:
-        hints = "".join(hint for marks, hint in _HINTS.items() if set(marks) & set(text))
-        raise InputError(f"{path} is not valid TOML: {error}.{hints}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a study.") from None
+    return read_toml(path, lambda content: _checked(_tidied(content), path.parent))
 
 
 def _tidied(value: Any) -> Any:
-    """Keys may be written in any case, and with the hyphens of their command options."""
     if isinstance(value, list):
         return [_tidied(item) for item in value]
     if not isinstance(value, Mapping):
         return value
-    tidy = {key.lower().replace("-", "_"): _tidied(item) for key, item in value.items()}
-    if len(tidy) < len(value):
-        raise InputError(f"One of these keys is given twice: {', '.join(value)}.")
-    return tidy
+    return {key: _tidied(item) for key, item in tidy_keys(value).items()}
 
 
 def _beside(folder: Path, given: Any) -> Any:
@@ -73,7 +53,7 @@ def _path(folder: Path, given: str) -> Path:
     """A file that was written on Windows means the same on a cluster."""
     # In double quotes, "data\new" holds a line break.
     if any(character < " " for character in given):
-        raise InputError(f"The path {given!r} holds a control character.{_SINGLE_QUOTES}")
+        raise InputError(f"The path {given!r} holds a control character.{SINGLE_QUOTES}")
     return folder / user_path(given.replace("\\", "/"))
 
 

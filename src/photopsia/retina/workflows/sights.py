@@ -33,17 +33,8 @@ class SeeResult(FolderResult):
     `silenced` marks the cones or cells that are lost. `network` is a newly trained `mlp` or `cnn`.
     """
 
-    FILES = (
-        "figure.png",
-        "target.png",
-        "percept.png",
-        "scores.json",
-        "cones.csv",
-        "cells.csv",
-        "stimulation.csv",
-        NETWORK_FILE,
-        *VIDEO_FILES,
-    )
+    OPTIONAL = ("cones.csv", "cells.csv", "stimulation.csv", NETWORK_FILE, *VIDEO_FILES)
+    FILES = ("figure.png", "target.png", "percept.png", "scores.json", *OPTIONAL)
 
     design: Design
     decoder: str

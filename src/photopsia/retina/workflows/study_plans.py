@@ -134,9 +134,7 @@ class StudyPlan:
             tell(self.cost(jobs))
             tell(result := self.run(workers, store))
             # A design that failed this time must not take its earlier rows away.
-            replace = may_replace(result.record)
-            with store.saving(result.record):
-                result.save(folder, replace)
+            result.save(folder, may_replace(result.record))
         return result
 
     def run(self, workers: Workers, checkpoint: Checkpoint | None = None) -> StudyResult:
