@@ -4,12 +4,12 @@ The weights are one vector: each hidden node's input weights and bias, then each
 weight, then the output's bias. Data are stored one input to a row, so inner loops vectorise.
 """
 
-import numba
 import numpy as np
 
 from photopsia.common.arrays import Floats
+from photopsia.common.compiling import compiler
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled = compiler(fastmath=True, error_model="numpy")
 
 _MAX_DAMPING, _MIN_DAMPING = 1e10, 1e-9
 

@@ -1,9 +1,9 @@
 """Pulses chosen one by one, each lowering the percept's expected error most (Shah et al. 2019)."""
 
 import numpy as np
-from numba import njit
 
 from photopsia.common.arrays import Floats, Integers
+from photopsia.common.compiling import compiler
 
 _NUMBER_BITS = 0x7FFF
 
@@ -11,7 +11,7 @@ Loads = tuple[Integers, Integers, Floats]
 """A compressed-column matrix: what each pulse adds to some quantities that have one cap."""
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiler(fastmath=True)
 def improve(
     counts: Floats,
     gains: Floats,
@@ -51,7 +51,7 @@ def improve(
             given += 1
 
 
-@njit(cache=True, nogil=True)
+@compiler()
 def _best(gains: Floats, allowed: Integers) -> int:
     """The allowed pulse with most gain, or -1 if none gains.
 
@@ -64,7 +64,7 @@ def _best(gains: Floats, allowed: Integers) -> int:
     return int(top) & _NUMBER_BITS if top > _NUMBER_BITS else -1
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiler(fastmath=True)
 def _give(
     pulse: int,
     times: int,
