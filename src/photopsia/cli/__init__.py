@@ -1,19 +1,21 @@
 """The command line. Nothing heavy is imported until a command runs."""
 
-import io
 import sys
 import warnings
 from collections.abc import Sequence
 
 from photopsia.cli.parser import build_parser
+from photopsia.cli.streams import forgiving_streams
 from photopsia.common.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The exit status is 2 for a user's mistake, and 1 if some designs failed."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    with forgiving_streams():
+        return _run(arguments)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         options = vars(build_parser().parse_args(arguments))
         from photopsia.cli import commands
