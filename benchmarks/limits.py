@@ -20,7 +20,7 @@ import photopsia
 from benchmarks.measuring import print_table
 from photopsia.common.files.archives import MAX_ARRAYS_MB
 from photopsia.common.files.folders import MAX_JSON_MB
-from photopsia.common.files.pictures import MAX_PIXELS
+from photopsia.common.files.picture_formats import MAX_PIXELS
 from photopsia.common.tables.reading import MAX_COLUMNS
 from photopsia.common.tables.sheets import MAX_LINES, MAX_TABLE_MB
 from photopsia.common.tables.workbooks import MAX_CELLS, MAX_UNPACKED_MB

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
 from photopsia import InputError, read_picture
-from photopsia.common.files import pictures
+from photopsia.common.files import picture_formats, pictures
 from photopsia.common.files.pictures import Picture, resized
 from tests.scenes import dead_leaves
 
@@ -98,6 +98,19 @@ def test_shrinking_averages_light_not_levels():
     assert np.abs(resized(checks, (8, 8)).astype(int) - 188).max() <= 1
 
 
+def test_a_large_jpeg_is_shrunk_in_linear_light_too(tmp_path):
+    stripes = Image.fromarray(np.tile(np.uint8([0, 255]), (512, 256))).convert("RGB")
+    small = Picture.open(saved(tmp_path, stripes, "a.jpg", quality=100), "a").read(32)
+    assert np.abs(small[:, 1:-1].astype(int) - 188).max() <= 1
+
+
+def test_gamma_is_applied_before_transparency(tmp_path):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", (100_000).to_bytes(4))
+    veil = Image.new("LA", (1, 1), (0, 128))
+    assert read_picture(saved(tmp_path, veil, pnginfo=chunks)) == 127
+
+
 def test_a_phone_sized_jpeg_is_shrunk_to_the_same_picture(tmp_path):
     large = Image.fromarray(SCENE).resize((4032, 2688), Image.Resampling.NEAREST).convert("RGB")
     small = Picture.open(saved(tmp_path, large, "a.jpg"), "a").read(512)
@@ -126,7 +139,8 @@ def test_bad_arrays_name_the_range_or_shape(array, message):
     [
         ("a.jpg", b"", "is empty"),
         ("a.png", b"<html>", "not a picture"),
-        ("a.HEIC", b"\0\0\0\x18ftypheic", "HEIC files are not supported"),
+        ("a.HEIC", b"\0\0\0\x18ftypheic", "a HEIC file that is damaged"),
+        ("a.CR3", b"\0\0\0\x18ftypcrx ", "CR3 files are not supported"),
         ("a.png", pictures.png_bytes(SCENE)[:200], "damaged"),
         ("a.pgm", b"P5 12000 11000 255 ", "12,000 × 11,000 pixels; the limit is 120"),
         ("a.pgm", b"P5 90000 90000 255 ", "the limit is 120"),
@@ -150,7 +164,7 @@ def test_all_eight_orientations_show_one_photo(shared):
 def test_the_public_format_suites(shared):
     read, refused = {}, []
     for path in (shared / "formats").rglob("*"):
-        if path.suffix in pictures.SUFFIXES and path.parent.name != "exif":
+        if path.suffix in picture_formats.SUFFIXES and path.parent.name != "exif":
             try:
                 read[path.stem] = read_picture(path)
             except InputError as error:

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 import pandas as pd
+import pillow_heif
 import psutil
 import pytest
 from PIL import Image
@@ -177,7 +178,11 @@ def test_two_designs_are_pinned_and_exported_by_keyboard_alone(page, tmp_path):
     assert {"bayes", "learned"} < set(result.table.decoder)
     assert "Error" in str(result).splitlines()[0]
 
-    upload(page, "Drop or choose a photo", coins := photopsia.built_in_photos()[5])
+    pictures = pillow_heif.from_pillow(Image.open(photopsia.built_in_photos()[5]))
+    pictures.add_from_pillow(Image.new("L", (64, 64)))
+    pictures.save(coins := tmp_path / "coins.HEIC")
+    upload(page, "Drop or choose a photo", coins)
+    expect(region(page, "Photo")).to_contain_text("only the main one of its 2 pictures")
     shows(page, "Design A", photopsia.see(coins, first.design))
     # An adapted brain behind this array takes long, and the next change must not wait for it.
     choose("Array", "stanford-512")

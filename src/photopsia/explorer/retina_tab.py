@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from photopsia.explorer.widgets import (
     heading,
     markup,
     read_uploads,
+    sentences,
 )
 
 _SIZES_DEG = [0.3, 0.5, 0.7, 1, 1.3, 1.7, 2, 2.5, 3, 3.4, 4, 5, 6, 8, 10, 15, 20]
@@ -35,6 +37,11 @@ _NO_ARRAY = "none"
 class _Choice:
     settings: dict[str, Any]
     decoder: str
+
+
+def _read(path: Path) -> tuple[Grey, list[str]]:
+    notes: list[str] = []
+    return photopsia.read_picture(path, notes), notes
 
 
 class _Sight:
@@ -135,18 +142,17 @@ class RetinaTab:
 
     def _take_photo(self, files: Uploaded) -> None:
         self._sample.value = None
-        self._reading.follow(
-            partial(read_uploads, files, lambda paths: photopsia.read_picture(paths[0]))
-        )
+        self._reading.follow(partial(read_uploads, files, lambda paths: _read(paths[0])))
 
     def _take_sample(self) -> None:
         if self._sample.value:
-            self._reading.follow(
-                partial(photopsia.read_picture, self._built_in[self._sample.value])
-            )
+            self._reading.follow(partial(_read, self._built_in[self._sample.value]))
 
-    def _use_photo(self, photo: Grey) -> None:
+    def _use_photo(self, read: tuple[Grey, list[str]]) -> None:
+        photo, notes = read
         self._photo = photo
+        with self._reading.content.clear():
+            sentences("", notes)
         self._changed()
         for name, choice in self._pins.items():
             self._pinned[name].follow(photo, choice)

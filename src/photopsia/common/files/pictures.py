@@ -1,75 +1,67 @@
-"""Pictures as users have them, to 8-bit grey as a viewer would show them."""
+"""Pictures as users give them: paths, Pillow images and arrays."""
 
 import hashlib
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageCms, UnidentifiedImageError
+from PIL import Image
 
-from photopsia.common.arrays import Floats, Grey
+from photopsia.common.arrays import Grey
 from photopsia.common.errors import InputError
+from photopsia.common.files.animations import first_frame
+from photopsia.common.files.luminance import grey_of, scaled
+from photopsia.common.files.picture_formats import check_size, opened, still_notes
+from photopsia.common.files.sample_ranges import as_levels, range_notes
 from photopsia.common.files.text import user_path
-from photopsia.common.srgb import SRGB_LUMINANCE, to_grey, to_light
+from photopsia.common.srgb import to_grey, to_light
 
 PictureSource = str | os.PathLike[str] | Image.Image | ArrayLike
-
-MAX_PIXELS = 120_000_000
-_ORIENTATION_TAG, _PHOTOMETRIC_TAG = 274, 262
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
-_READ_SUFFIXES = ".jpg .jpeg .jpe .jfif .png .tif .tiff .webp .bmp .gif .pgm .ppm .pbm .jp2 .avif"
-_UNREAD_SUFFIXES = ".heic .heif .jxl .dng .cr2 .cr3 .nef .arw .raf .orf .rw2 .psd .svg"
-SUFFIXES = frozenset(f"{_READ_SUFFIXES} {_UNREAD_SUFFIXES}".split())
-"""What looks like a picture. Those that cannot be read get a message, not silence."""
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """A picture whose size is known. A file's pixels are decoded only on request."""
+    """A picture whose size is known. A file's pixels are decoded only on request.
+
+    `notes` name whatever else its file holds, and anything that was assumed.
+    """
 
     name: str
     size: tuple[int, int]
     sha256: str
     _content: Path | Grey
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def open(cls, source: PictureSource, name: str) -> "Picture":
         """From a path, a Pillow image or an array. An error's message gives only the cause."""
+        content: Path | Grey
         if isinstance(source, str | os.PathLike):
-            path = user_path(source)
-            with opened(path) as image, path.open("rb") as file:
-                return cls(name, image.size, hashlib.file_digest(file, "sha256").hexdigest(), path)
-        grey = _grey(source if isinstance(source, Image.Image) else _array_image(source))
-        height, width = grey.shape
-        return cls(name, (width, height), hashlib.sha256(grey.tobytes()).hexdigest(), grey)
+            content = user_path(source)
+            with opened(content) as image, content.open("rb") as file:
+                digest, size = hashlib.file_digest(file, "sha256"), image.size
+                notes = still_notes(image) + range_notes(image)
+        else:
+            image = source if isinstance(source, Image.Image) else _array_image(source)
+            content, notes = grey_of(image), range_notes(image)
+            digest, size = hashlib.sha256(content.tobytes()), content.shape[::-1]
+        return cls(name, size, digest.hexdigest(), content, tuple(f"{name}: {n}" for n in notes))
 
     @property
     def short_side_px(self) -> int:
         """The shorter of its stored width and height."""
         return min(self.size)
 
-    def grey(self, draft_short_side_px: int | None = None) -> Grey:
-        """Upright and whole. With a draft size, a JPEG may decode smaller, but not below it."""
+    def grey(self, zoom: float = 1) -> Grey:
+        """Upright and whole, scaled by `zoom`."""
         if not isinstance(self._content, Path):
-            return self._content
+            return resized(self._content, scaled(self._content.shape, zoom))
         with opened(self._content) as image:
-            if draft_short_side_px:
-                image.draft(None, (draft_short_side_px, draft_short_side_px))
-            return _grey(image)
+            return grey_of(first_frame(image), zoom)
 
     def shows(self, grey: Grey) -> bool:
         """Whether it has exactly these pixels."""
@@ -79,14 +71,37 @@ class Picture:
 
     def read(self, short_side_px: int) -> Grey:
         """Upright, and scaled so that its short side has this length."""
-        grey = self.grey(short_side_px)
-        scale = short_side_px / min(grey.shape)
-        return resized(grey, (round(grey.shape[0] * scale), round(grey.shape[1] * scale)))
+        zoom = short_side_px / self.short_side_px
+        if zoom < 1:
+            return self.grey(zoom)
+        grey = self.grey()
+        return resized(grey, scaled(grey.shape, zoom))
 
 
-def read_picture(source: PictureSource) -> Grey:
-    """A path, Pillow image or array as 8-bit grey luminance, upright, on white."""
-    return load_picture(source).grey()
+def read_picture(source: PictureSource, notes: list[str] | None = None) -> Grey:
+    """Read a picture as 8-bit grey luminance, upright, on white.
+
+    Parameters
+    ----------
+    source : path, PIL.Image.Image or array_like
+        An array is sRGB: uint8, uint16, or floats from 0 to 1.
+    notes : list of str, optional
+        Gains a sentence for whatever is left out, such as the further pages of a TIFF.
+
+    Returns
+    -------
+    ndarray of uint8, shape (rows, columns)
+        sRGB levels, from 0 to 255.
+
+    Examples
+    --------
+    >>> read_picture([[0.0, 1.0]]).tolist()
+    [[0, 255]]
+    """
+    picture = load_picture(source)
+    if notes is not None:
+        notes += picture.notes
+    return picture.grey()
 
 
 def load_picture(source: PictureSource | Picture) -> Picture:
@@ -118,52 +133,6 @@ def png_bytes(grey: Grey) -> bytes:
     return file.getvalue()
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[Image.Image]:
-    """A picture file. Whatever goes wrong within the block is told as its cause alone."""
-    Image.init()
-    formats = [name for name in _FORMATS if name in Image.OPEN]
-    try:
-        # Given a path, Pillow maps the file into memory, which garbles a rotated TIFF.
-        with path.open("rb") as file, Image.open(file, formats=formats) as image:
-            check_size(*image.size)
-            yield image
-    except (InputError, MemoryError):
-        raise
-    except Image.DecompressionBombError:
-        raise _too_large("it is too large") from None
-    except UnidentifiedImageError:
-        raise InputError(f"{_why_unidentified(path)}. Save it as PNG or JPEG.") from None
-    except Exception as error:  # Decoders raise every kind of error for a damaged file.
-        system = getattr(error, "strerror", None)
-        raise InputError(f"{system}." if system else f"it is damaged ({error}).") from None
-
-
-def _why_unidentified(path: Path) -> str:
-    with path.open("rb") as file:
-        start = file.read(4)
-    if not start:
-        return "the file is empty"
-    if start in (b"II*\0", b"MM\0*"):
-        return (
-            "it is a TIFF with an unsupported pixel format, such as floating-point colour or "
-            "CMYK with alpha, or it is damaged"
-        )
-    if path.suffix.lower() in _UNREAD_SUFFIXES.split():
-        return f"{path.suffix[1:].upper()} files are not supported"
-    return "it is not a picture in a supported format"
-
-
-def _too_large(how: str) -> InputError:
-    return InputError(f"{how}; the limit is {MAX_PIXELS // 10**6} megapixels. Shrink it.")
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuse more than `MAX_PIXELS`."""
-    if width * height > MAX_PIXELS:
-        raise _too_large(f"it has {width:,} × {height:,} pixels")
-
-
 def _array_image(source: ArrayLike) -> Image.Image:
     values = np.asarray(source)
     if values.ndim == 3 and values.shape[2] == 1:
@@ -176,80 +145,4 @@ def _array_image(source: ArrayLike) -> Image.Image:
         )
     check_size(values.shape[1], values.shape[0])
     white = 65535 if values.dtype == np.uint16 else 1 if values.dtype.kind in "bf" else 255
-    return Image.fromarray(_levels(values, white))
-
-
-def _levels(values: np.ndarray, white: int) -> Grey:
-    low, high = values.min(), values.max()
-    # Resampling and arithmetic leave floats a rounding error outside their range.
-    if not (low >= -1e-6 and high <= white + 1e-6):
-        raise InputError(
-            f"{values.dtype} values must be sRGB from 0 to {white:,}, but these run from "
-            f"{low:g} to {high:g}. Rescale them, or use uint8 for 0 to 255."
-        )
-    if values.dtype == np.uint8:
-        return values
-    return np.rint(values * np.float32(255 / white)).astype(np.uint8)
-
-
-def _upright(image: Image.Image) -> Image.Image:
-    # Pillow's exif_transpose rewrites all the metadata, and so fails on any odd tag.
-    with suppress(Exception):
-        return image.transpose(_TURNS[image.getexif()[_ORIENTATION_TAG]])
-    return image
-
-
-def _grey(image: Image.Image) -> Grey:
-    image.load()
-    white_is_zero = getattr(image, "tag_v2", {}).get(_PHOTOMETRIC_TAG) == 0
-    image = _upright(image)
-    profile = image.info.get("icc_profile")
-    gamma = _own_gamma(image)
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips these modes instead of scaling them.
-        values = np.asarray(image)
-        # Mode I has no range of its own. It holds 8-bit levels as often as 16-bit ones.
-        deep = image.mode != "I" or values.max() > 255
-        levels = _levels(values, 1 if image.mode == "F" else 65535 if deep else 255)
-        if gamma and deep:
-            levels, gamma = _as_srgb(65535, gamma)[values], None
-        levels = 255 - levels if white_is_zero else levels
-        clear = image.info.get("transparency", -1)
-        image = Image.fromarray(np.where(values == clear, np.uint8(255), levels))
-    if image.has_transparency_data:
-        layer = image if image.mode == "RGBA" else image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
-        image.paste(layer, mask=layer)
-    elif image.mode not in ("L", "RGB", "CMYK"):
-        image = image.convert("RGB")
-    if gamma:
-        image = image.point(_as_srgb(255, gamma).tolist() * len(image.getbands()))
-    if profile:
-        # Viewers ignore a profile that is damaged or does not suit the pixels.
-        with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
-    if image.mode == "L":
-        return np.asarray(image)
-    # In strips, since a phone photo in floats takes many times its own memory.
-    width, height = image.size
-    strips = (image.crop((0, at, width, min(at + 64, height))) for at in range(0, height, 64))
-    return np.vstack([to_grey(_luminance(np.asarray(strip.convert("RGB")))) for strip in strips])
-
-
-def _own_gamma(image: Image.Image) -> float | None:
-    """A PNG's gamma, unless a profile overrides it or it is the 1/2.2 that stands for sRGB."""
-    gamma = image.info.get("gamma")
-    overridden = image.info.get("icc_profile") or "srgb" in image.info
-    return gamma if gamma and not overridden and abs(gamma * 2.2 - 1) > 0.05 else None
-
-
-def _as_srgb(white: int, gamma: float) -> Grey:
-    return to_grey(np.linspace(0, 1, white + 1) ** (1 / gamma))
-
-
-def _luminance(colour: Grey) -> Floats:
-    return to_light(colour) @ np.array(SRGB_LUMINANCE, dtype=np.float32)
+    return Image.fromarray(as_levels(values, 0, white))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from photopsia.common.errors import InputError
 from photopsia.common.files.folders import earlier_record
-from photopsia.common.files.pictures import SUFFIXES, Picture, PictureSource
+from photopsia.common.files.picture_formats import SUFFIXES
+from photopsia.common.files.pictures import Picture, PictureSource
 from photopsia.common.files.text import user_path
 from photopsia.common.parallel import Workers
 from photopsia.retina.studies.windows import Skipped, too_few_photos
@@ -31,6 +32,16 @@ class PhotoSet:
     pictures: tuple[Picture, ...]
     skipped: tuple[Skipped, ...]
     other_files: int
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the usable pictures' files hold besides."""
+        return tuple(note for picture in self.pictures for note in picture.notes)
+
+
+def left_out_notes(skipped: Iterable[Skipped]) -> tuple[str, ...]:
+    """A sentence for each photo that was not used."""
+    return tuple(f"{photo.name} is left out: {photo.reason}" for photo in skipped)
 
 
 def built_in_photos() -> list[Path]:

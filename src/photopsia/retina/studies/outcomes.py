@@ -73,6 +73,7 @@ class PhotoUse:
     enlarged: int
     skipped: tuple[Skipped, ...]
     other_files: int
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)

@@ -172,6 +172,7 @@ class StudyPlan:
             enlarged=sum(change > 0 for change in growth),
             skipped=(*self.photos.skipped, *windows.damaged),
             other_files=self.photos.other_files,
+            notes=self.photos.notes,
         )
         measured = self.measured is not None
         rest = (outcomes, measured, preset, self.left_out, failed)

@@ -10,7 +10,6 @@ import numpy as np
 
 from photopsia.common.arrays import Grey
 from photopsia.common.files import folders
-from photopsia.common.files.pictures import read_picture
 from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult
 from photopsia.common.tables.exports import csv_bytes
@@ -22,7 +21,7 @@ from photopsia.retina.workflows.sights import VIDEO_FILES
 from photopsia.retina.workflows.viewer import Viewer
 
 _MAX_BATCH, _BATCH_PIXELS = 16, 2**22
-# A video is first shrunk by its decoder, to no less than so many times the size shown.
+# A video is shrunk as it is read, to no less than so many times the size shown.
 _DRAFT = 2
 _SHOWN_PX, _GAP_PX = 224, 4
 
@@ -96,9 +95,9 @@ class VideoResult(FolderResult):
             "scores.json": write_scores,
         }
 
-    def _see(self, batch: list[tuple[int, videos.Frame]]) -> list[Seen]:
+    def _see(self, batch: list[tuple[int, videos.Shown]]) -> list[Seen]:
         brain = self.viewer.brain
-        frames = np.array([self.framing.frame(read_picture(frame.image)) for _, frame in batch])
+        frames = np.array([self.framing.frame(grey) for _, (_, _, grey) in batch])
         signals = brain.source.of_frames(frames, batch[0][0])
         targets, percepts = (
             centred(frames, self.viewer.design.window_shape),
@@ -107,7 +106,7 @@ class VideoResult(FolderResult):
         mse, ssim, _ = Scorer(targets).score(percepts)
         mse += 0 if brain.adapted else signals.thrown
         rows = zip(batch, targets, percepts, mse.tolist(), ssim.tolist(), strict=True)
-        return [Seen(frame.time_s, frame.duration_s, *rest) for (_, frame), *rest in rows]
+        return [Seen(time, duration, *rest) for (_, (time, duration, _)), *rest in rows]
 
 
 def _side_by_side(target: Grey, percept: Grey) -> Grey:

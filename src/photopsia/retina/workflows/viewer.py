@@ -20,7 +20,7 @@ from photopsia.retina.decoders.networks import Network
 from photopsia.retina.design import Design
 from photopsia.retina.eye.retina import Retina, encoder_for
 from photopsia.retina.files import mosaics, networks
-from photopsia.retina.files.photos import PhotoSource, survey
+from photopsia.retina.files.photos import PhotoSource, left_out_notes, survey
 from photopsia.retina.implant.placement import Placement
 from photopsia.retina.implant.prosthesis import Prosthesis
 from photopsia.retina.studies.costs import Cost
@@ -41,7 +41,8 @@ class Viewer:
     """One design's eye, implant and brain. The arguments are those of `see`.
 
     If it will see `only` one picture, it never learns from that. How many `pictures` it will see
-    bears only on the estimate of its cost. `inputs` holds the fingerprints of all that was read.
+    bears only on the estimate of its cost. `inputs` holds the fingerprints of all that was read,
+    and `notes` name what was left out of `photos`.
     """
 
     def __init__(
@@ -80,10 +81,12 @@ class Viewer:
             with workers.bar("Making the eye", 0):
                 self.eye = eye = encoder_for(design, measured, seed)
             windows = None
+            self.notes: tuple[str, ...] = ()
             if learns or photos is not None:
-                found = survey(photos, workers).pictures
-                others = [photo for photo in found if only is None or not photo.shows(only)]
+                found = survey(photos, workers)
+                others = [one for one in found.pictures if only is None or not one.shows(only)]
                 windows = Windows(others, [design], (Study.train, 0), seed, workers)
+                self.notes = found.notes + left_out_notes([*found.skipped, *windows.damaged])
                 inputs["photos"] = {photo.name: photo.sha256 for photo in others}
             trainer = Trainer(eye, windows, workers, once=only is not None)
             source, lost = Impairments(trainer).drawn(design)
@@ -119,6 +122,7 @@ class Viewer:
             "target": target,
             "network": brain.decoder if trained else None,
             "record": self.record(framing, loaded.name, loaded.sha256),
+            "notes": tuple(dict.fromkeys((*loaded.notes, *self.notes))),
         }
         return self._by_pulses(target, about) if design.electrodes else self._by_light(frame, about)
 
