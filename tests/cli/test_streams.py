@@ -37,6 +37,14 @@ def test_a_fit_with_notes_is_saved_though_nobody_reads(tmp_path):
     assert "linear" in photopsia.load_model(tmp_path / "out").recommended.values()
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+def test_workers_run_without_any_streams(tmp_path):
+    photopsia.volunteer(trials=20).save(tmp_path / "a.csv")
+    command = '"$0" -m photopsia fit a.csv -o out --folds 2 --repeats 1 --jobs 2 --models linear'
+    subprocess.run(["sh", "-c", f"{command} >&- 2>&-", sys.executable], cwd=tmp_path, check=True)
+    assert (tmp_path / "out/report.html").stat().st_size
+
+
 def test_a_study_that_prints_as_it_goes_finishes_quietly(tmp_path):
     (tmp_path / "a.toml").write_text("train = 10\ntest = 10\n[design]\nsize_deg = 0.3")
     done = unread(["study", tmp_path / "a.toml", "-o", tmp_path / "out"], "stdout")

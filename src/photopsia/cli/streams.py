@@ -16,6 +16,9 @@ _READER_GONE = (errno.EPIPE, errno.EINVAL)
 def forgiving_streams() -> Iterator[None]:
     """Within the block, text that cannot be encoded is replaced, and unread text is dropped."""
     with open(os.devnull, "w", encoding="utf-8") as nowhere:
+        for number, stream in enumerate((sys.stdout, sys.stderr), start=1):
+            if stream is None:  # It was closed from the start, and worker processes need one.
+                os.set_inheritable(os.dup2(nowhere.fileno(), number), True)
         out, err = (_Forgiving(stream or nowhere, nowhere) for stream in (sys.stdout, sys.stderr))
         with redirect_stdout(out), redirect_stderr(err):
             try:
