@@ -89,6 +89,9 @@ class Viewer:
             source, lost = Impairments(trainer).drawn(design)
             if self.saved:
                 adapted = design.observer.brain == "adapted" and not lost.all()
+                if adapted and design.electrodes:
+                    # Which cells are lost also depends on how many the axons' paths bring in.
+                    lost = ~networks.cells_read(self.saved, eye)
                 known = (eye.only(~lost), source.description) if adapted else (eye, "")
                 network = networks.load_network(self.saved, *known)
                 self.brain, name = Brain(source, network, lost, adapted), network.name
