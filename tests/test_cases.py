@@ -55,6 +55,7 @@ OTHER_VALUES = {
     "pulse_budget_hz": 50,
     "rate_cap_hz": 50,
     "charge_limit_mc_cm2": 0.05,
+    "max_shannon_k": -3,
     "rest_hz": 20,
     "peak_hz": 60,
     "midget_gain_hz": 30,

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photopsia import Design, Physiology, Viewer
+from photopsia import Design, Physiology, Viewer, see
+from photopsia.common.charge import DAMAGING_K
 from photopsia.common.srgb import to_light
 from photopsia.retina.eye import bundles
 from photopsia.retina.implant.curves import Site
@@ -167,3 +169,27 @@ def test_optimised_comes_near_the_convex_bound():
     )
     assert (ours <= best * 1.001).all()
     assert ours.sum() > 0.95 * best.sum()
+
+
+def test_each_electrode_stays_under_shannons_k_and_its_charge_density():
+    widths = {"small": 30, "argus": 225, "large": 500}
+    discs = {"name": list(widths), "diameter_um": list(widths.values()), "x_um": [-600, 0, 600]}
+    far = Design().replace(array=pd.DataFrame(discs | {"y_um": 0}), soma_threshold_ua=60, dpi=24)
+    far = far.replace(axons=False, size_deg=1.5)
+    area_cm2 = np.pi * (np.array(list(widths.values())) / 2e4) ** 2
+
+    def strongest_uc(result):
+        return result.prosthesis.activation.pulses.current_ua[-3:] * 100e-6
+
+    usual, lifted = (see(np.ones((9, 9)), far, **own) for own in ({}, {"max_shannon_k": 3.5}))
+    k = np.log10(strongest_uc(usual) ** 2 / area_cm2)
+    assert far.settings["max_shannon_k"] == DAMAGING_K
+    assert (k < 1.85).all()
+    assert k[1:] == pytest.approx(1.85, abs=0.002)
+    assert strongest_uc(usual)[0] / area_cm2[0] == pytest.approx(1000)
+    assert strongest_uc(lifted) / area_cm2 == pytest.approx(1000)
+    rows = usual.stimulation
+    assert len(rows)
+    assert rows.shannon_k.tolist() == pytest.approx(
+        np.log10(rows.current_ua * 100e-6 * 1000 * rows.charge_density_mc_cm2).tolist()
+    )

@@ -30,6 +30,8 @@ class Electrodes(Part):
     pulse_budget_hz: float = number(20_000.0, 1, 1e6, "pulses a second", "from the whole array")
     rate_cap_hz: float = number(200.0, 10, 1e5, "spikes a second", "the most that a cell is driven")
     charge_limit_mc_cm2: float = number(1.0, 1e-3, 100, "mC/cm²", "charge density in a phase")
+    # The default is common.charge.DAMAGING_K, whose module is too slow to import for --help.
+    max_shannon_k: float = number(1.85, -5, 10, "without a unit", "Shannon's k stays under it")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from photopsia.common import charge
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.seeds import Stream, normals_at
-from photopsia.retina.design import Design
+from photopsia.retina.design import Design, Electrodes
 from photopsia.retina.design.curves import SITES
 from photopsia.retina.design.layouts import MAX_ECCENTRICITY_DEG
 from photopsia.retina.eye import perspective
@@ -21,7 +22,9 @@ STEPS = np.geomspace(0.7, 4, 6)
 _LEAST_CHANCE = 0.01
 _DEVIATIONS_REACHED = 2.5
 _ASIDE_UM = np.geomspace(1, 8000, 200)
-_UA_US_PER_UM2_AT_1_MC_CM2 = 10
+_NC_PER_UA = PHASE_US / 1000
+# Rounding must not bring k up to its limit.
+_JUST_UNDER = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,7 @@ class Activation:
         assert design.electrodes
         placement, assumed = Placement.of(design), design.physiology
         sites = [Site(name, assumed) for name in SITES[: 1 + design.electrodes.axons]]
-        currents = _currents(placement, sites[0], design.electrodes.charge_limit_mc_cm2)
+        currents = _currents(placement, sites[0], design.electrodes)
         reaches = [_reach_um(placement, site, currents[-1]) for site in sites]
         box = placement.upstream(reaches[0], reaches[1] if design.electrodes.axons else None)
         others = GanglionCells.within(box, inside.eye, seed, relaxed=False)
@@ -90,16 +93,24 @@ class Activation:
         return cls(placement, cells, pulses, chances[0.0], chances[assumed.calibration_error])
 
 
-def charge_density_mc_cm2(current_ua: Floats | float, radius_um: Floats) -> Floats:
+def charge_density_mc_cm2(current_ua: Floats | float, area_mm2: Floats) -> Floats:
     """In one phase of a pulse."""
-    return current_ua * PHASE_US / (np.pi * radius_um**2) / _UA_US_PER_UM2_AT_1_MC_CM2
+    return charge.charge_density_uc_cm2(current_ua * _NC_PER_UA, area_mm2) / 1000
 
 
-def _currents(placement: Placement, soma: Site, limit_mc_cm2: float) -> Floats:
-    """(steps, electrodes). A ladder that would pass the charge limit is lowered to end on it."""
-    radius = placement.radius_um
+def shannon_k(current_ua: Floats, area_mm2: Floats) -> Floats:
+    """Of one phase of a pulse."""
+    return charge.shannon_k(current_ua * _NC_PER_UA, area_mm2)
+
+
+def _currents(placement: Placement, soma: Site, limits: Electrodes) -> Floats:
+    """(steps, electrodes). A ladder that would pass a charge limit is lowered to end on it."""
+    radius, area = placement.radius_um, placement.area_mm2
     wanted = STEPS[-1] * soma.threshold_ua(0 * radius, radius, placement.height_um)
-    allowed = limit_mc_cm2 / charge_density_mc_cm2(1.0, radius)
+    allowed = np.minimum(
+        limits.charge_limit_mc_cm2 / charge_density_mc_cm2(1.0, area),
+        _JUST_UNDER * charge.charge_nc_at_k(limits.max_shannon_k, area) / _NC_PER_UA,
+    )
     return np.outer(STEPS / STEPS[-1], np.minimum(wanted, allowed))
 
 

@@ -70,6 +70,11 @@ class Placement:
         return self.layout.diameter_um / 2
 
     @property
+    def area_mm2(self) -> Floats:
+        """The geometric area of each electrode's disc."""
+        return np.pi * (self.radius_um / 1000) ** 2
+
+    @property
     def pitch_deg(self) -> float:
         """The usual angle between neighbours."""
         return float(self.layout.pitch_um / self._um_per_deg.mean())

@@ -13,7 +13,7 @@ from photopsia.common.srgb import to_grey
 from photopsia.retina.design import Design
 from photopsia.retina.eye.retina import Retina
 from photopsia.retina.implant import selectivity
-from photopsia.retina.implant.activation import Activation, charge_density_mc_cm2, masked
+from photopsia.retina.implant.activation import Activation, charge_density_mc_cm2, masked, shannon_k
 from photopsia.retina.implant.brightness import Brightness
 from photopsia.retina.implant.caps import Caps
 from photopsia.retina.implant.curves import PHASE_US
@@ -96,7 +96,8 @@ class Prosthesis:
             "current_ua": current,
             "duration_us": np.full(len(used), PHASE_US),
             "pulses": counts[used].astype(int),
-            "charge_density_mc_cm2": charge_density_mc_cm2(current, placement.radius_um[at]),
+            "charge_density_mc_cm2": charge_density_mc_cm2(current, placement.area_mm2[at]),
+            "shannon_k": shannon_k(current, placement.area_mm2[at]),
             "drives": pulses.drives[used],
         }
 
