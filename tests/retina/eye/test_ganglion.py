@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from photopsia import Bayes, Design, GanglionCells, Retina, to_light
 from photopsia.retina.eye import bundles
+from photopsia.retina.eye.displacement import fields_of_somas
 from photopsia.retina.eye.firing import ADAPTED_LIGHT
-from photopsia.retina.eye.ganglion import expected_count, fields_of_somas
+from photopsia.retina.eye.ganglion import expected_count
 from photopsia.retina.eye.lattice import Box
 from photopsia.retina.studies.windows import centred
 from tests.scenes import dead_leaves
@@ -32,12 +33,15 @@ def test_densities_are_watsons_and_daceys():
     assert len(cells) == pytest.approx(expected_count(design), rel=0.02)
 
 
-@pytest.mark.parametrize(("x_deg", "shift"), [(-1.8, -2.17), (-10, -0.43), (10, 0.51)])
-def test_somas_are_pushed_out_as_watson_has_it(x_deg, shift):
-    for eye, mirror in (("right", 1), ("left", -1)):
-        cell = GanglionCells(np.array([[mirror * x_deg, 0.0]]), np.array([0]), eye)
-        assert cell.somas_deg[0] == pytest.approx((mirror * (x_deg + shift), 0), abs=0.01)
-        assert fields_of_somas(cell.somas_deg, eye) == pytest.approx(cell.places_deg, abs=0.07)
+@pytest.mark.parametrize(
+    ("place", "soma"),
+    [((-10, 0), (-10.72, 0)), ((10, 0), (10, 0)), ((0, 6), (0, 6.58)), ((-20, 9), (-20, 9))],
+)
+def test_somas_are_pushed_out_as_montesano_has_it(place, soma):
+    for eye, mirror in (("right", (1, 1)), ("left", (-1, 1))):
+        cell = GanglionCells(np.multiply([place], mirror, dtype=float), np.array([0]), eye)
+        assert cell.somas_deg[0] * mirror == pytest.approx(soma, abs=0.01)
+        assert fields_of_somas(cell.somas_deg, eye) == pytest.approx(cell.places_deg, abs=1e-4)
 
 
 @given(st.floats(1, 179), st.floats(4.5, 40), st.sampled_from([1, -1]))

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
-from pulse2percept import implants
+from pulse2percept import implants, topography
 
 from photopsia import Design, Electrodes, InputError, see
+from photopsia.retina import retinal_map
 from photopsia.retina.eye import bundles
+from photopsia.retina.eye.displacement import somas_of_fields
 from tests.pulse2percept_reference import SITES_DEG, axon_map, streak_directions_deg
 
 DEVICES = {"argus-i": "ArgusI", "argus-ii": "ArgusII", "imie": "IMIE"}
@@ -19,6 +21,15 @@ def test_bundles_agree(tmp_path):
             np.isfinite(ours[:, 0]).sum() == pytest.approx(len(theirs), abs=1) or len(theirs) == 500
         )
         np.testing.assert_allclose(ours[: len(theirs) - 1], theirs[:-1], atol=1e-3)
+
+
+@pytest.mark.parametrize("eye", ["right", "left"])
+def test_somas_are_displaced_alike_between_the_tabled_places(eye):
+    fields = np.random.default_rng(0).normal(0, 6, (5000, 2))
+    theirs = np.transpose(topography.retina.Montesano2020Map(eye=eye).dva_to_ret(*fields.T))
+    apart = somas_of_fields(fields, eye) - retinal_map.places_deg(theirs * (1, -1))
+    assert np.sqrt(np.square(apart).sum(axis=1).mean()) < 0.03
+    assert np.linalg.norm(apart, axis=1).max() < 0.2
 
 
 @pytest.mark.parametrize(("site", "eye"), list(zip(SITES_DEG, ["right", "left"] * 3, strict=True)))

@@ -4,27 +4,21 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 import numpy as np
-from scipy.special import gamma
 
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.seeds import Stream, generator
 from photopsia.retina import retinal_map
 from photopsia.retina.design import Design
 from photopsia.retina.eye import topography
+from photopsia.retina.eye.displacement import somas_of_fields
 from photopsia.retina.eye.lattice import Box, Density, lattice
 
 KINDS = ("ON midget", "OFF midget", "ON parasol", "OFF parasol")
-MAX_DISPLACEMENT_DEG = 2.2
 
 # Dacey & Petersen 1992, PNAS 89:9666: a parasol's field is 70.2 µm × (mm from the fovea)^0.65.
 _PARASOL_FIELD_UM, _PARASOL_POWER = 70.2, 0.65
 # Assumed: the spacing in fields, how much wider ON cells are, and where fields stop shrinking.
 _SPACING_PER_FIELD, _ON_WIDTH_RATIO, _SMALLEST_AT_MM = 0.6, 1.3, 0.15
-# Watson 2014, eq. 5: alpha, beta, gamma, delta and mu on the temporal and on the nasal retina.
-_DISPLACEMENT = (
-    (1.8938, 2.4598, 0.91565, 14.904, -0.09386),
-    (2.4607, 1.7463, 0.77754, 15.111, -0.15933),
-)
 
 
 def cells_per_deg2(x_deg: Floats, y_deg: Floats, kind: int, eye: str = "right") -> Floats:
@@ -109,28 +103,3 @@ class GanglionCells:
     def somas_deg(self) -> Floats:
         """Where the cells' bodies lie: pushed away from the fovea, by up to 2°."""
         return somas_of_fields(self.places_deg, self.eye)
-
-
-def fields_of_somas(somas_deg: Floats, eye: str) -> Floats:
-    """Where cells with their bodies at these places look. In the foveal pit, that is the fovea."""
-    shares = np.linspace(0, 1, 201)
-    fields = shares[1:, None, None] * somas_deg
-    pushed = np.linalg.norm(somas_of_fields(fields, eye), axis=-1)
-    nearer = (pushed < np.linalg.norm(somas_deg, axis=1)).sum(axis=0)
-    return shares[nearer, None] * somas_deg
-
-
-def somas_of_fields(places_deg: Floats, eye: str) -> Floats:
-    """Where the bodies of cells that look at these (..., 2) places lie."""
-    away = np.maximum(np.linalg.norm(places_deg, axis=-1), 1e-9)
-    temporal, nasal = (_displacement_deg(away, *constants) for constants in _DISPLACEMENT)
-    nasal_share = (1 + topography.as_right_eye(places_deg[..., 0], eye) / away) / 2
-    return places_deg * (1 + (temporal + nasal_share * (nasal - temporal)) / away)[..., None]
-
-
-def _displacement_deg(
-    away_deg: Floats, alpha: float, beta: float, power: float, delta: float, mu: float
-) -> Floats:
-    scaled = (away_deg - mu) / beta
-    height = delta * power / (beta * gamma(alpha))
-    return height * scaled ** (alpha * power - 1) * np.exp(-(scaled**power))

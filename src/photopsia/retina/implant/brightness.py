@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 from photopsia.common.arrays import Floats, Grey
 from photopsia.common.srgb import to_grey
 from photopsia.retina.design import Design
-from photopsia.retina.eye.ganglion import fields_of_somas
+from photopsia.retina.eye.displacement import fields_of_somas
 from photopsia.retina.eye.perspective import on_display
 from photopsia.retina.implant.activation import STEPS, Activation, Pulses
 from photopsia.retina.implant.caps import Caps

@@ -11,7 +11,8 @@ from photopsia.retina import retinal_map
 from photopsia.retina.design import Design
 from photopsia.retina.design.layouts import MAX_ECCENTRICITY_DEG, Layout
 from photopsia.retina.eye import bundles, topography
-from photopsia.retina.eye.ganglion import MAX_DISPLACEMENT_DEG, GanglionCells, somas_of_fields
+from photopsia.retina.eye.displacement import MAX_DISPLACEMENT_DEG, somas_of_fields
+from photopsia.retina.eye.ganglion import GanglionCells
 from photopsia.retina.eye.lattice import Box
 
 _ACROSS = np.linspace(-1, 1, 17)
