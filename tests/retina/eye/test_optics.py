@@ -46,6 +46,14 @@ def test_blur_grows_with_eccentricity_only_for_field_optics():
     assert (optics.peripheral_loss(frequency, places, Observer(optics="foveal")) == 1).all()
 
 
+def test_navarros_constants_are_interpolated_at_five_degrees():
+    def curve(a, b, c):
+        return (1 - c) * np.exp(-10 * a) + c * np.exp(-10 * b)
+
+    loss = optics.peripheral_loss(np.array([10.0]), np.array([5.0]), Observer())
+    assert loss[0, 0] == pytest.approx(curve(0.2085, 0.039, 0.21) / curve(0.172, 0.037, 0.22))
+
+
 def test_transfer_function_matches_the_exact_table(shared):
     assert isetbio.otf_error(shared / "reference") < 1e-4
 

@@ -15,6 +15,7 @@ FOCAL_LENGTH_M = 0.017
 _PLANCK_TIMES_LIGHT_SPEED_J_M = 1.98644586e-25
 
 # Navarro, Artal & Williams 1993, JOSA A 10:201: degrees, then A, B and C of their curves.
+# ISETBio's copy also has a row for 5°, which repeats the one for 10°. It is left out.
 _NAVARRO = np.array(
     [
         (0, 0.172, 0.037, 0.22),
