@@ -5,6 +5,8 @@ down: with `loc_od` at its default, the blind spot lies above the horizontal mer
 """
 
 import warnings
+from functools import partialmethod
+from unittest.mock import patch
 
 import numpy as np
 from pulse2percept import implants, models, stimuli
@@ -18,13 +20,17 @@ from photopsia.retina.implant.activation import Activation
 SITES_DEG = [(-10, 4), (-10, -4), (-4, 8), (0, -7), (6, 9), (8, -10)]
 """In the right eye's visual field."""
 REACH_DEG = 4
+INFERIOR_CONSTANT = 0.7
+"""As in the R package visualFields. pulse2percept's default is 0.5."""
 
 
 def axon_map(implant, folder, disc_y_deg=1.5, **options):
     """It writes a cache, which goes to `folder`."""
     cache = {"axon_pickle": str(folder / "axons.pickle"), "ignore_pickle": True}
     equal = {"loc_od": (15.5, disc_y_deg), "ax_segments_range": (4, 50), "verbose": False}
-    with warnings.catch_warnings():
+    spatial = models.retina.AxonMapSpatial
+    corrected = partialmethod(spatial._jansonius2009, beta_inf=INFERIOR_CONSTANT)
+    with warnings.catch_warnings(), patch.object(spatial, "_jansonius2009", corrected):
         warnings.simplefilter("ignore", ResourceWarning)
         return models.retina.AxonMapModel(implant, **cache, **equal, **options).build()
 

@@ -6,7 +6,12 @@ from photopsia import Design, Electrodes, InputError, see
 from photopsia.retina import retinal_map
 from photopsia.retina.eye import bundles
 from photopsia.retina.eye.displacement import somas_of_fields
-from tests.pulse2percept_reference import SITES_DEG, axon_map, streak_directions_deg
+from tests.pulse2percept_reference import (
+    INFERIOR_CONSTANT,
+    SITES_DEG,
+    axon_map,
+    streak_directions_deg,
+)
 
 DEVICES = {"argus-i": "ArgusI", "argus-ii": "ArgusII", "imie": "IMIE"}
 
@@ -15,7 +20,7 @@ def test_bundles_agree(tmp_path):
     model = axon_map(implants.retina.ArgusI(), tmp_path, step=5, n_axons=10).spatial
     radii = np.linspace(4, 50, 500)
     for start in (65, 100, 121, 150, 175, -65, -100, -140, -175):
-        theirs = model._jansonius2009(start) * (1, -1)
+        theirs = model._jansonius2009(start, beta_inf=INFERIOR_CONSTANT) * (1, -1)
         ours = bundles.path(np.array(abs(start)), radii, np.sign(start))
         assert (
             np.isfinite(ours[:, 0]).sum() == pytest.approx(len(theirs), abs=1) or len(theirs) == 500
@@ -50,8 +55,10 @@ def test_devices_are_laid_out_alike(name, eye):
         ours.placed_um((0, 0), 0, eye), theirs.placed_um((0, 0), 0, eye)[order], atol=1e-3
     )
     # For the left eye it renames Argus I's electrodes, and leaves their two sizes where they were.
-    if (name, eye) != ("argus-i", "left"):
-        np.testing.assert_allclose(ours.diameter_um, theirs.diameter_um[order])
+    swapped = (name, eye) == ("argus-i", "left")
+    np.testing.assert_allclose(
+        750 - ours.diameter_um if swapped else ours.diameter_um, theirs.diameter_um[order]
+    )
 
 
 def test_subretinal_implants_are_refused():

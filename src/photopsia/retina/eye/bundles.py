@@ -13,7 +13,7 @@ from photopsia.retina.eye.topography import BLIND_SPOT_CENTRE_DEG, as_right_eye
 
 START_DEG = 4.0
 END_DEG = 60.0
-# The paper gives no bundles within this angle of the nasal meridian. Here they straighten.
+# The 2009 paper gives no bundles within this angle of the nasal meridian. Here they straighten.
 _NASAL_DEG = 60.0
 _BISECTIONS = 20
 
@@ -32,7 +32,8 @@ def angle_at(bundle: Floats, radius: Floats, side: int) -> Floats:
         turning, power = np.exp(-1.9 - 3.9 * blend), 1.9 + 1.4 * blend
     else:
         blend = np.tanh((bundle - 90) / 25)
-        turning, power = np.exp(0.5 - 1.5 * blend), 1 + 0.5 * blend
+        # The 0.7 is from the R package visualFields, which cites the erratum (Vision Res 50:1501).
+        turning, power = np.exp(0.7 - 1.5 * blend), 1 + 0.5 * blend
     turning *= np.minimum(bundle / _NASAL_DEG, 1)
     return bundle + turning * np.maximum(radius - START_DEG, 0) ** power
 
