@@ -61,7 +61,7 @@ def test_workbooks_and_data_frames(tmp_path):
     ("text", "message"),
     [
         ("", "It is empty"),
-        ("x_um,y_um\n1,2", "no column x_deg or y_deg. Its columns seem to be: x_um, y_um"),
+        ("x_px,y_px\n1,2", "no column x_deg or y_deg. Its columns seem to be: x_px, y_px"),
         ("x,y\n", "no rows"),
         ("x,y,X (deg)\n1,2,3", "could each be x_deg"),
         ("x,y,aperture (nm)\n1,2,3000", r"aperture \(nm\).* unit"),

@@ -1,6 +1,7 @@
 """Cone mosaics: simulated from Curcio's densities, or measured."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,7 @@ from photopsia.retina.eye.lattice import Box, lattice
 from photopsia.retina.retinal_map import um_per_deg
 
 KINDS = ("L", "M", "S")
+UNCLASSIFIED = "NC"
 # These three are ISETBio's conventions.
 _SHARES = (0.6, 0.3, 0.1)
 _S_FREE_RADIUS_DEG = 0.15
@@ -27,19 +29,23 @@ _RANGES = {"x_deg": (-60, 60), "y_deg": (-60, 60), "aperture_um": APERTURE_RANGE
 
 @dataclass(frozen=True, eq=False)
 class Mosaic:
-    """Cones: where each looks in the visual field, its kind (L, M or S) and its diameter."""
+    """Cones: where each looks in the visual field, its kind (L, M or S) and its diameter.
+
+    `notes` say what was left out or assumed in reading them from a table.
+    """
 
     x_deg: Floats
     y_deg: Floats
     kind: NDArray[np.str_]
     aperture_um: Floats
+    notes: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         count = np.size(self.x_deg)
         if not 0 < count <= MAX_CONES:
             raise InputError(f"A mosaic holds from 1 to {MAX_CONES:,} cones, not {count:,}.")
-        for name in (column.name for column in fields(self)):
-            values = _checked_column(name, getattr(self, name), count)
+        for name, given in self.columns.items():
+            values = _checked_column(name, given, count)
             values.flags.writeable = False
             object.__setattr__(self, name, values)
 
@@ -78,12 +84,17 @@ class Mosaic:
         aperture_um: ArrayLike | None = None,
         seed: int = 0,
     ) -> "Mosaic":
-        """Cones at measured places. Missing kinds are drawn; missing apertures follow spacing."""
+        """Cones at measured places. Kinds that are missing or "NC" are drawn at random.
+
+        Missing apertures follow the cones' spacing.
+        """
         x = _checked_column("x_deg", x_deg, np.size(x_deg))
         y = _checked_column("y_deg", y_deg, len(x))
         eccentricity = np.hypot(x, y)
-        if kind is None:
-            kind = _kinds(generator(seed, Stream.ANATOMY).random(len(x)), eccentricity)
+        kinds = np.full(len(x), UNCLASSIFIED) if kind is None else np.asarray(kind, str)
+        if kinds.shape == x.shape:
+            drawn = _kinds(generator(seed, Stream.ANATOMY).random(len(x)), eccentricity)
+            kinds = np.where(kinds == UNCLASSIFIED, drawn, kinds)
         if aperture_um is None:
             if len(x) < 4:
                 raise InputError("Give aperture_um: fewer than four cones have no spacing.")
@@ -91,7 +102,7 @@ class Mosaic:
             # A cone beside a gap in the data has not grown to fill it.
             widest_um = 1500 * topography.hexagonal_spacing(topography.cones_per_mm2(x, y))
             aperture_um = _APERTURE_PER_SPACING * np.minimum(spacing_um, widest_um)
-        return cls(x, y, np.asarray(kind), np.asarray(aperture_um))
+        return cls(x, y, kinds, np.asarray(aperture_um))
 
     def within(self, design: Design) -> "Mosaic":
         """The cones in a design's window."""
@@ -100,6 +111,7 @@ class Mosaic:
             raise InputError(
                 f"None of the given cones lies in {_window_text(design)}. They lie around x_deg = "
                 f"{np.median(self.x_deg):.2f}, y_deg = {np.median(self.y_deg):.2f}."
+                + "".join(f" {note}" for note in self.notes)
             )
         return self[inside]
 
@@ -107,7 +119,12 @@ class Mosaic:
         return len(self.x_deg)
 
     def __getitem__(self, chosen: slice | np.ndarray) -> "Mosaic":
-        return Mosaic(*(getattr(self, column.name)[chosen] for column in fields(self)))
+        return replace(self, **{name: values[chosen] for name, values in self.columns.items()})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Its arrays, by their headings in a table of cones."""
+        return {name: getattr(self, name) for name in ("x_deg", "y_deg", "kind", "aperture_um")}
 
     @property
     def places_deg(self) -> Floats:

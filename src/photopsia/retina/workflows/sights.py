@@ -1,7 +1,7 @@
 """What `see` returns: a percept, with the cones or the ganglion cells that it came from."""
 
 from abc import abstractmethod
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -113,7 +113,7 @@ class ConeSight(SeeResult):
         return f"{len(self.mosaic):,} cones"
 
     def _tables(self) -> dict[str, Columns]:
-        columns = asdict(self.mosaic) | {"absorptions": self.absorptions}
+        columns = self.mosaic.columns | {"absorptions": self.absorptions}
         lossy = self.design.implant.selectivity < 1
         return {"cones": columns | ({"silenced": self.silenced} if lossy else {})}
 
