@@ -4,6 +4,7 @@ import pytest
 
 from photopsia import Design, Electrodes, InputError, Physiology, see
 from photopsia.retina.implant.curves import Site
+from photopsia.retina.implant.placement import Placement
 from photopsia.retina.workflows.study import plan_study
 
 CLEAN = "electrode,x_um,y_um,diameter_um\na,0,0,50.5\nb,200,0,50.5\nc,0,100,20\n"
@@ -42,6 +43,10 @@ def test_arrays_as_people_save_them(tmp_path, text, encoding):
         ("c,0,100", "Total,0,100", "a summary"),
         ("x_um", "x", "unit"),
         ("diameter_um", "colour", "diameter_um or radius_um"),
+        ("um\na,0,0,50.5", "um,dead\na,0,0,50.5,maybe", "line 2, column dead: write 1 or 0"),
+        ("um\na,0,0,50.5", "um,working\na,0,0,50.5,1", "line 3, column working: write 1 or 0"),
+        ("um\na,0,0,50.5", "um,threshold_ua\na,0,0,50.5,-99", "line 2.*above 0"),
+        ("um\na,0,0,50.5", "um,threshold\na,0,0,50.5,9", "no known unit"),
     ],
 )
 def test_bad_tables(tmp_path, old, new, message):
@@ -109,3 +114,104 @@ def test_a_study_file_finds_its_array_and_notices_a_change(tmp_path, photo_folde
             plan_study(tmp_path / "a.toml", None, {}, {"photos": photo_folder}, 1).record
         )
     assert records[0]["inputs"]["arrays"] != records[1]["inputs"]["arrays"]
+
+
+def grid(rows=3, columns=4, first_um=None, **more):
+    """Electrodes 60 µm apart, about their centre or from a first one."""
+    down, across = np.indices((rows, columns)).reshape(2, -1)
+    places = 60 * np.c_[across, down]
+    x, y = (places + (-places.mean(axis=0) if first_um is None else first_um)).T
+    names = [f"r{row}c{column}" for row, column in zip(down, across, strict=True)]
+    return pd.DataFrame({"name": names, "x_um": x, "y_um": y, "diameter_um": 20} | more)
+
+
+def seen_white(table, **settings):
+    return see(np.ones((9, 9)), array=table, y_deg=2, **settings)
+
+
+@pytest.mark.parametrize(
+    ("heading", "dead", "alive"),
+    [
+        ("dead", True, False),
+        ("Dead?", "x", ""),
+        ("dead", "1.0", "NaN"),
+        ("working", 0, 1),
+        ("Working", "no", "Yes"),
+    ],
+)
+def test_electrodes_are_marked_dead_in_any_usual_way(heading, dead, alive):
+    layout = Electrodes(grid(1, 3, **{heading: [alive, dead, alive]})).layout
+    assert layout.working.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("strategy", ["optimised", "brightness"])
+def test_dead_electrodes_never_fire(strategy, photo_folder):
+    table = grid(dead=np.arange(12) < 4)
+    options = {"photos": list(photo_folder.iterdir())[:2], "strategy": strategy}
+    result = seen_white(table, dead_electrode_share=0.25, **options)
+    used, prosthesis = set(result.stimulation.electrode), result.prosthesis
+    assert used
+    assert used <= set(table.name[4:])
+    assert prosthesis.working.sum() == 6
+    assert prosthesis.chances[:, prosthesis.activation.pulses.electrode < 4].nnz == 0
+    with pytest.raises(InputError, match="None of the array's electrodes works"):
+        Electrodes(grid(dead=1))
+
+
+def test_a_measured_threshold_sets_the_currents_and_what_they_evoke():
+    def activation(threshold_ua, **settings):
+        table = grid(1, 1, diameter_um=200, threshold_ua=threshold_ua)
+        options = {"axons": False, "threshold_scatter": 0, "size_deg": 1} | settings
+        result = seen_white(table, **options)
+        return result.prosthesis.activation, result
+
+    for threshold_ua in (20, 40):
+        found, result = activation(threshold_ua)
+        currents = found.pulses.current_ua
+        assert currents[[0, -1]] == pytest.approx([0.7 * threshold_ua, 4 * threshold_ua])
+        assert set(result.stimulation.current_ua) <= set(currents)
+        under = found.chances.toarray().max(axis=0)
+        assert under == pytest.approx(1 / (1 + (threshold_ua / currents) ** 10), abs=1e-4)
+        assert not result.notes
+    # Lifted by 25 µm, the law's 1 + (100 / 25)² becomes 1 + (125 / 25)².
+    assert activation(40, lift_um=25)[0].threshold_ua == pytest.approx(40 * 26 / 17)
+    found, result = activation(5000)
+    assert found.chances.nnz == len(result.stimulation) == 0
+    assert "1 of the electrodes cannot reach their threshold" in result.notes[0]
+    with pytest.raises(InputError, match="thresholds replace it"):
+        activation(20, soma_threshold_ua=2)
+
+
+def test_thresholds_may_be_in_milliamperes_and_for_only_some_electrodes():
+    table = grid(1, 3, dead=[0, 0, 1], **{"Threshold (mA)": [0.003, None, 0]})
+    assert seen_white(table).prosthesis.activation.threshold_ua[:2] == pytest.approx([3, 1.16])
+
+
+@pytest.mark.parametrize(
+    ("whole", "gone"),
+    [
+        (grid(), "c0"),
+        (grid(), "c3|r0"),
+        (grid(2, 2), "c0"),
+        (grid(3, 3), "c0"),
+        (grid(4, 10), "c[0-3]"),
+        (grid(first_um=(0, 0)), "c0"),
+        (grid(first_um=(0, -120)), "r2"),
+    ],
+)
+def test_leaving_out_electrodes_moves_no_others(whole, gone):
+    def places(table):
+        placement = Placement.of(Design().replace(array=table, x_deg=-4, rotation_deg=90))
+        return np.c_[placement.serves_deg, placement.places_deg]
+
+    kept = ~whole.name.str.contains(gone).to_numpy()
+    np.testing.assert_allclose(places(whole[kept]), places(whole)[kept], atol=1e-9)
+    np.testing.assert_array_equal(places(whole.assign(working=kept)), places(whole))
+    assert "is taken as the array's centre" in Electrodes(whole[kept]).array.notes[0]
+
+
+@pytest.mark.parametrize("first_um", [None, (0, 0), (60, 60), (-2800, -60), (-2800, 0)])
+def test_a_whole_array_is_centred_wherever_its_origin_lies(first_um):
+    array = Electrodes(grid(first_um=first_um)).array
+    np.testing.assert_allclose(array.content.places_um, grid()[["x_um", "y_um"]])
+    assert not array.notes

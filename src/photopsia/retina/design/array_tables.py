@@ -2,18 +2,23 @@
 
 import hashlib
 import os
+import re
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import MICROMETRES, Column
-from photopsia.common.tables.reading import read_table
+from photopsia.common.tables.reading import Table, is_missing, read_table
 from photopsia.common.tables.sheets import TableSource
+from photopsia.retina.design.centring import centred
 from photopsia.retina.design.fields import Named
-from photopsia.retina.design.layouts import NOT_EPIRETINAL, Layout, device
+from photopsia.retina.design.layouts import Layout, device
+from photopsia.retina.design.pulse2percept_arrays import implant_layout
+
+MICROAMPERES = {"ua": 1.0, "na": 1e-3, "ma": 1e3}
 
 _X = Column("x_um", ("x",), MICROMETRES, needs_unit=True)
 _Y = Column("y_um", ("y",), MICROMETRES, needs_unit=True)
@@ -21,6 +26,21 @@ _DIAMETER = Column("diameter_um", ("diameter",), MICROMETRES, required=False, ne
 _RADIUS = Column("radius_um", ("radius", "r"), MICROMETRES, required=False, needs_unit=True)
 _HEIGHT = Column("z_um", ("z", "height", "lift"), MICROMETRES, required=False, needs_unit=True)
 _NAME = Column("electrode", ("electrode", "name", "label", "id", "channel"), required=False)
+_THRESHOLD = Column(
+    "threshold_ua", ("threshold", "threshold current"), MICROAMPERES, False, needs_unit=True
+)
+_DEAD = Column(
+    "dead", ("dead", "broken", "disabled", "deactivated", "inactive", "is dead"), required=False
+)
+_WORKING = Column(
+    "working",
+    ("working", "functional", "enabled", "activated", "active", "is working"),
+    required=False,
+)
+_MARKS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero"), True),
+    **dict.fromkeys(("0", "false", "no", "n", "falsch", "nein", "faux", "non", "falso"), False),
+}
 
 
 def names_a_file(given: object) -> bool:
@@ -31,61 +51,68 @@ def names_a_file(given: object) -> bool:
 def given_array(given: Any) -> Named:
     """The array's name, carrying its `Layout`."""
     if names_a_file(given):
-        return Named.of(os.fspath(given), read_array(given))
+        return Named.of(os.fspath(given), *read_array(given))
     if isinstance(given, str):
         return Named.of(*device(given))
     if hasattr(given, "electrode_array"):
-        name, layout = type(given).__name__, _from_pulse2percept(given)
+        name = type(given).__name__
+        layout, notes = centred(implant_layout(given), name)
     elif hasattr(given, "columns"):
-        name, layout = "table", read_array(given)
+        name, (layout, notes) = "table", read_array(given)
     else:
         raise InputError(
             f"array must be a name, a table or a pulse2percept implant, not {given!r}."
         )
-    return Named.of(f"{name}-{fingerprint(layout)[:6]}", layout)
+    return Named.of(f"{name}-{fingerprint(layout)[:6]}", layout, notes)
 
 
-def read_array(source: TableSource) -> Layout:
-    """Electrodes from a table. The middle of their extent becomes the array's centre."""
-    table = read_table(source, (_X, _Y, _DIAMETER, _RADIUS, _HEIGHT, _NAME))
-    if not (table.has(_DIAMETER) or table.has(_RADIUS)):
+def read_array(source: TableSource) -> tuple[Layout, list[str]]:
+    """Electrodes from a table, and notes of what was left out or assumed."""
+    columns = (_X, _Y, _HEIGHT, _NAME, _DEAD, _WORKING, _THRESHOLD)
+    table = read_table(source, (*columns, _DIAMETER, _RADIUS))
+    size = next(filter(table.has, (_DIAMETER, _RADIUS)), None)
+    if size is None:
         raise InputError(f"{table.source} needs a column diameter_um or radius_um.")
     places = np.column_stack([table.numbers(_X), table.numbers(_Y)])
-    diameters = table.numbers(_DIAMETER) if table.has(_DIAMETER) else 2 * table.numbers(_RADIUS)
+    diameters = table.numbers(size) * (2 if size is _RADIUS else 1)
     heights = table.numbers(_HEIGHT) if table.has(_HEIGHT) else np.zeros(len(places))
     names = [name or str(row + 1) for row, name in enumerate(table.texts(_NAME))]
     counts = Counter(names)
     table.refuse(np.array([counts[name] > 1 for name in names]), _NAME, "this name is used twice")
     summed = np.isin(np.char.lower(names), ("total", "sum", "mean", "average"))
     table.refuse(summed, _NAME, "this is a summary, not an electrode. Remove the row")
+    working = _working(table)
+    thresholds = np.where(working, table.numbers(_THRESHOLD, missing_ok=True), np.nan)
+    problem = "it must be above 0. Leave it empty if none was measured, or mark the electrode dead"
+    table.refuse(thresholds <= 0, _THRESHOLD, problem)
     try:
-        return Layout(tuple(names), _centred(places), diameters, heights)
+        layout = Layout(tuple(names), places, diameters, heights, working, thresholds)
     except InputError as error:
         raise InputError(f"{table.source}: {error}") from None
+    layout, notes = centred(layout, table.source)
+    return layout, [*table.left_out((*columns, size)), *notes]
 
 
 def fingerprint(layout: Layout) -> str:
-    """A digest for the record of a run."""
+    """A digest of the working electrodes, for the record of a run."""
     values = np.column_stack([layout.places_um, layout.diameter_um, layout.height_um])
-    return hashlib.sha256(values.tobytes() + repr(layout.names).encode()).hexdigest()
+    if np.isfinite(layout.threshold_ua).any():
+        values = np.column_stack([values, layout.threshold_ua])
+    names = tuple(compress(layout.names, layout.working))
+    return hashlib.sha256(values[layout.working].tobytes() + repr(names).encode()).hexdigest()
 
 
-def _centred(places_um: Floats) -> Floats:
-    return (
-        places_um - (places_um.min(axis=0) + places_um.max(axis=0)) / 2
-        if len(places_um)
-        else places_um
-    )
+def _working(table: Table) -> np.ndarray:
+    """An empty cell under `dead` is no mark. One under `working` could mean either."""
+    dead = _marks(table, _DEAD, empty=False)
+    return ~dead & _marks(table, _WORKING, empty=None) if table.has(_WORKING) else ~dead
 
 
-def _from_pulse2percept(implant: Any) -> Layout:
-    kind = type(implant).__name__
-    if implant.placement not in ("epiretinal", None):
-        raise InputError(f"{kind} is {implant.placement}. {NOT_EPIRETINAL}")
-    # In the left eye an electrode's own name is wrong, and the array's is right.
-    working = {str(name): one for name, one in implant.electrodes.items() if one.activated}
-    if not all(hasattr(one, "radius") for one in working.values()):
-        raise InputError(f"{kind} has electrodes that are not discs, which are not modelled.")
-    values = np.array([(e.x, e.y, e.z, e.radius) for e in working.values()], float).reshape(-1, 4)
-    # Its y runs up the retina, which is down the visual field.
-    return Layout(tuple(working), _centred(values[:, :2] * (1, -1)), 2 * values[:, 3], values[:, 2])
+def _marks(table: Table, column: Column, empty: bool | None) -> np.ndarray:
+    words = {**_MARKS, table.heading(column).casefold(): True}
+    if empty is not None:
+        words["x"] = not empty
+    texts = (re.sub(r"(?<=^[01])[.,]0+$", "", text.casefold()) for text in table.texts(column))
+    marks = [empty if is_missing(text) else words.get(text) for text in texts]
+    table.refuse(np.array([mark is None for mark in marks]), column, "write 1 or 0, or yes or no")
+    return np.array(marks, bool)

@@ -12,13 +12,12 @@ from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import MICROMETRES, Column
 from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
+from photopsia.retina.design.array_tables import MICROAMPERES
 from photopsia.retina.design.curves import SITES, Curves
 from photopsia.retina.design.fields import Named
 
 _DISTANCE = Column("distance_um", ("distance", "gap"), MICROMETRES, needs_unit=True)
-_CURRENT = Column(
-    "current_ua", ("current", "amplitude"), {"ua": 1.0, "na": 1e-3, "ma": 1e3}, needs_unit=True
-)
+_CURRENT = Column("current_ua", ("current", "amplitude"), MICROAMPERES, needs_unit=True)
 _CHANCE = Column("probability", ("probability", "spike probability", "p"))
 _SITE = Column("site", ("site", "compartment"), required=False)
 MAX_DISTANCES = 1000
@@ -26,7 +25,8 @@ MAX_DISTANCES = 1000
 
 def read_curves(source: TableSource) -> Named:
     """The table's name, carrying `Curves` for each site that it has."""
-    table = read_table(source, (_DISTANCE, _CURRENT, _CHANCE, _SITE))
+    columns = (_DISTANCE, _CURRENT, _CHANCE, _SITE)
+    table = read_table(source, columns)
     distance, current, chance = (table.numbers(c) for c in (_DISTANCE, _CURRENT, _CHANCE))
     sites = np.array([text.lower() or SITES[0] for text in table.texts(_SITE)])
     table.refuse(~np.isin(sites, SITES), _SITE, "it must be soma or axon")
@@ -52,9 +52,9 @@ def read_curves(source: TableSource) -> Named:
             fits.append(_sigmoid(np.log(current[rows]), chance[rows]))
         thresholds, slopes = np.exp(fits).T
         found[site] = Curves(gaps, thresholds, float(np.median(slopes)))
-    if isinstance(source, str | os.PathLike):
-        return Named.of(os.fspath(source), found)
-    return Named.of(f"table-{fingerprint(found)[:6]}", found)
+    is_file = isinstance(source, str | os.PathLike)
+    name = table.source if is_file else f"table-{fingerprint(found)[:6]}"
+    return Named.of(name, found, table.left_out(columns))
 
 
 def fingerprint(curves: dict[str, Curves]) -> str:

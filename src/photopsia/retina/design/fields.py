@@ -5,6 +5,7 @@ its results column.
 """
 
 import numbers
+from collections.abc import Iterable
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self
 
@@ -17,15 +18,20 @@ class Open(float):
     """A default that a design may replace to suit its other settings."""
 
 
+class OpenChoice(str):
+    """A choice's default, which a design may replace likewise."""
+
+
 class Named(str):
-    """A device's or a file's name, which carries what it stands for."""
+    """A device's or a file's name, which carries what it stands for, and its reader's notes."""
 
     content: Any
+    notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, name: str, content: Any) -> Self:
+    def of(cls, name: str, content: Any, notes: Iterable[str] = ()) -> Self:
         named = cls(name)
-        named.content = content
+        named.content, named.notes = content, tuple(notes)
         return named
 
 

@@ -28,14 +28,18 @@ class Layout:
     """Disc electrodes about the array's centre.
 
     A `handed` one is mirrored in the left eye. The diameters of a `scalable` one follow its pitch.
+    `threshold_ua` is NaN where none was measured. `eye` is the one that it was made for, if known.
     """
 
     names: tuple[str, ...]
     places_um: Floats
     diameter_um: Floats
     height_um: Floats
+    working: np.ndarray
+    threshold_ua: Floats
     handed: bool = False
     scalable: bool = False
+    eye: str | None = None
 
     def __post_init__(self) -> None:
         _check_count(len(self.names))
@@ -47,7 +51,10 @@ class Layout:
         ):
             if wrong.any():
                 raise InputError(f"Electrode {self.names[wrong.argmax()]} {problem}.")
+        if not self.working.any():
+            raise InputError("None of the array's electrodes works.")
         pairs = KDTree(self.places_um).query_pairs(self.diameter_um.max(), output_type="ndarray")
+        pairs = pairs[self.working[pairs].all(axis=1)]
         apart = np.linalg.norm(np.diff(self.places_um[pairs], axis=1)[:, 0], axis=1)
         for at in np.flatnonzero(apart < self.diameter_um[pairs].mean(axis=1) - 1e-6):
             first, second = pairs[at]
@@ -63,6 +70,11 @@ class Layout:
         if len(self.names) == 1:
             return 4 * float(self.diameter_um[0])
         return float(np.median(KDTree(self.places_um).query(self.places_um, 2)[0][:, 1]))
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether every working electrode has a measured threshold."""
+        return bool(np.isfinite(self.threshold_ua[self.working]).all())
 
     def resized(self, pitch_um: float | None, diameter_um: float | None) -> "Layout":
         """Scaled to this pitch, and to this mean diameter. None keeps its own."""
@@ -124,7 +136,13 @@ def _grid(rows: int, columns: int, pitch_um: float, diameter_um: float) -> Layou
     down, across = np.indices((rows, columns)).reshape(2, -1)
     names = tuple(f"{_letters(row)}{column + 1}" for row, column in zip(down, across, strict=True))
     places = pitch_um * np.column_stack([across - (columns - 1) / 2, (rows - 1) / 2 - down])
-    return Layout(names, places, np.full(len(names), float(diameter_um)), 0.0 * down, handed=True)
+    return _as_made(names, places, np.full(len(names), float(diameter_um)))
+
+
+def _as_made(names: tuple[str, ...], places_um: Floats, diameter_um: Floats) -> Layout:
+    """A flat device whose electrodes all work, and have no measured thresholds."""
+    flat, working, unmeasured = (np.full(len(names), value) for value in (0.0, True, np.nan))
+    return Layout(names, places_um, diameter_um, flat, working, unmeasured, handed=True)
 
 
 def _letters(number: int) -> str:
@@ -160,7 +178,7 @@ def _imie() -> Layout:
     absent = ("A1", "A2", "A18", "A19", "B1", "M1", "N1", "N2", "N18", "N19")
     kept = [at(name) for name in grid.names if name not in absent]
     names = tuple(grid.names[index] for index in kept)
-    return Layout(names, places[kept], diameters[kept], grid.height_um[kept], handed=True)
+    return _as_made(names, places[kept], diameters[kept])
 
 
 DEVICES: Mapping[str, Callable[[], Layout]] = MappingProxyType(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from photopsia.retina.design.fields import Open, Part, choice, number, switch
+from photopsia.retina.design.fields import Open, OpenChoice, Part, choice, number, switch
 
 RAPHE_DEG = 10.0
 ARRAY_DPI = 58.0
@@ -42,7 +42,7 @@ class Display(Part):
 class Observer(Part):
     """The eye that looks, and the brain behind it."""
 
-    eye: str = choice("right", "left", meaning="which eye")
+    eye: str = choice(OpenChoice("right"), "left", meaning="which eye")
     pupil_mm: float = number(3.0, 1, 8, "millimetres", "diameter of the pupil")
     integration_ms: float = number(10.0, 0.1, 10_000, "milliseconds", "time that cones count for")
     optics: str = choice(

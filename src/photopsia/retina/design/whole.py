@@ -9,7 +9,7 @@ from typing import Any
 
 from photopsia.common.errors import InputError, unknown
 from photopsia.retina.design.electrodes import Electrodes, Physiology
-from photopsia.retina.design.fields import Named, Open, Part
+from photopsia.retina.design.fields import Open, OpenChoice, Part
 from photopsia.retina.design.parts import ARRAY_DPI, RAPHE_DEG, Display, Implant, Observer
 
 MAX_ECCENTRICITY_DEG = 40.0
@@ -102,7 +102,7 @@ class Design:
     def settings(self) -> dict[str, Any]:
         """Every setting that can have an effect on this design, by its name."""
         return {
-            name: str(value) if isinstance(value, Named) else value
+            name: str(value) if isinstance(value, str) else value
             for name, value in self._values.items()
             if value is not None and not self._lacks(name)
         }
@@ -186,7 +186,11 @@ class Design:
             object.__setattr__(self, part, replace(getattr(self, part), **values))
             object.__setattr__(self, "_filled", (*self._filled, *values))
 
-        electrodes, eye = self.electrodes, self.observer.eye
+        electrodes = self.electrodes
+        made_for = electrodes.array.content.eye if electrodes else None
+        if made_for and isinstance(self.observer.eye, OpenChoice):
+            fill("observer", eye=made_for)
+        eye = self.observer.eye
         if self.implant.x_deg is None:
             fill("implant", x_deg=-RAPHE_DEG if eye == "right" else RAPHE_DEG)
         if (eccentricity := math.hypot(*self.centre_deg)) > MAX_ECCENTRICITY_DEG:

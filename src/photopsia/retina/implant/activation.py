@@ -45,6 +45,7 @@ class Activation:
     """`cells` are the window's, then those outside it that a pulse can fire.
 
     `chances` is (cells, pulses). `believed` is the same as the stimulator has measured it.
+    `threshold_ua` is that of a typical soma right under each electrode.
     """
 
     placement: Placement
@@ -52,6 +53,7 @@ class Activation:
     pulses: Pulses
     chances: sparse.csc_array
     believed: sparse.csc_array
+    threshold_ua: Floats
 
     @classmethod
     def of(cls, design: Design, inside: GanglionCells, seed: int) -> "Activation":
@@ -59,8 +61,10 @@ class Activation:
         assert design.electrodes
         placement, assumed = Placement.of(design), design.physiology
         sites = [Site(name, assumed) for name in SITES[: 1 + design.electrodes.axons]]
-        currents = _currents(placement, sites[0], design.electrodes)
-        reaches = [_reach_um(placement, site, currents[-1]) for site in sites]
+        radius, calibration = placement.radius_um, _calibration(design.electrodes, sites[0])
+        threshold = calibration * sites[0].threshold_ua(0 * radius, radius, placement.height_um)
+        currents = _currents(threshold, placement.area_mm2, design.electrodes)
+        reaches = [_reach_um(placement, site, currents[-1] / calibration) for site in sites]
         box = placement.upstream(reaches[0], reaches[1] if design.electrodes.axons else None)
         others = GanglionCells.within(box, inside.eye, seed, relaxed=False)
         outside = ~perspective.in_window(design, others.places_deg)
@@ -71,9 +75,8 @@ class Activation:
         for number, (site, reach) in enumerate(zip(sites, reaches, strict=True)):
             pairs = (placement.somas, placement.axons)[number](cells, reach)
             at = pairs.electrodes
-            typical = site.threshold_ua(
-                pairs.aside_um, placement.radius_um[at], placement.height_um[at]
-            )
+            typical = site.threshold_ua(pairs.aside_um, radius[at], placement.height_um[at])
+            typical *= calibration[at]
             own, measured = normals_at(fields, seed, Stream.ACTIVATION, number)
             for error in {0.0, assumed.calibration_error}:
                 factor = np.exp(assumed.threshold_scatter * own + error * measured)
@@ -90,7 +93,13 @@ class Activation:
         drives = ("ON", "OFF") if separate else ("both",)
         kind, step, electrode = np.indices((len(drives), *currents.shape)).reshape(3, -1)
         pulses = Pulses(electrode, step, currents[step, electrode], np.array(drives)[kind])
-        return cls(placement, cells, pulses, chances[0.0], chances[assumed.calibration_error])
+        believed = chances[assumed.calibration_error]
+        return cls(placement, cells, pulses, chances[0.0], believed, threshold)
+
+    @property
+    def below_threshold(self) -> np.ndarray:
+        """The electrodes whose highest current the charge limits hold under their threshold."""
+        return self.pulses.current_ua[-len(self.threshold_ua) :] < self.threshold_ua
 
 
 def charge_density_mc_cm2(current_ua: Floats | float, area_mm2: Floats) -> Floats:
@@ -103,15 +112,21 @@ def shannon_k(current_ua: Floats, area_mm2: Floats) -> Floats:
     return charge.shannon_k(current_ua * _NC_PER_UA, area_mm2)
 
 
-def _currents(placement: Placement, soma: Site, limits: Electrodes) -> Floats:
+def _calibration(electrodes: Electrodes, soma: Site) -> Floats:
+    """Each measured threshold over the modelled one, before settings lift or resize the array."""
+    own = electrodes.array.content
+    radius = own.diameter_um / 2
+    ratio = own.threshold_ua / soma.threshold_ua(0 * radius, radius, own.height_um)
+    return np.nan_to_num(ratio, nan=1)
+
+
+def _currents(threshold_ua: Floats, area_mm2: Floats, limits: Electrodes) -> Floats:
     """(steps, electrodes). A ladder that would pass a charge limit is lowered to end on it."""
-    radius, area = placement.radius_um, placement.area_mm2
-    wanted = STEPS[-1] * soma.threshold_ua(0 * radius, radius, placement.height_um)
     allowed = np.minimum(
-        limits.charge_limit_mc_cm2 / charge_density_mc_cm2(1.0, area),
-        _JUST_UNDER * charge.charge_nc_at_k(limits.max_shannon_k, area) / _NC_PER_UA,
+        limits.charge_limit_mc_cm2 / charge_density_mc_cm2(1.0, area_mm2),
+        _JUST_UNDER * charge.charge_nc_at_k(limits.max_shannon_k, area_mm2) / _NC_PER_UA,
     )
-    return np.outer(STEPS / STEPS[-1], np.minimum(wanted, allowed))
+    return np.outer(STEPS / STEPS[-1], np.minimum(STEPS[-1] * threshold_ua, allowed))
 
 
 def _reach_um(placement: Placement, site: Site, strongest_ua: Floats) -> Floats:

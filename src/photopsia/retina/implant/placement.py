@@ -45,14 +45,14 @@ class Placement:
 
     @classmethod
     def of(cls, design: Design) -> "Placement":
-        """Refuses an array that touches the optic disc."""
+        """Refuses an array with a working electrode on the optic disc."""
         assert design.electrodes
         layout, eye = design.electrodes.layout, design.observer.eye
         places = layout.placed_um(design.centre_deg, design.electrodes.rotation_deg, eye)
         serves = retinal_map.places_deg(places)
-        places += (retinal_map.places_um(somas_of_fields(serves, eye)) - places).mean(axis=0)
+        places += _mean_displacement_um(places, design.centre_deg, eye)
         x, y = retinal_map.places_deg(places).T
-        if (on_disc := topography.in_blind_spot(x, y, eye)).any():
+        if (on_disc := topography.in_blind_spot(x, y, eye) & layout.working).any():
             at = on_disc.argmax()
             raise InputError(
                 f"Electrode {layout.names[at]} lies on the optic disc, at x = {x[at]:.1f}°, "
@@ -136,6 +136,15 @@ class Placement:
 
     def _mirrored(self, places_deg: Floats) -> Floats:
         return places_deg * np.array([topography.as_right_eye(1, self.eye), 1])
+
+
+def _mean_displacement_um(places_um: Floats, centre_deg: tuple[float, float], eye: str) -> Floats:
+    """Over the array's rectangle, which stays the same without some of its electrodes."""
+    centre = retinal_map.places_um(np.array(centre_deg))
+    grid = np.stack(np.meshgrid(_ACROSS, _ACROSS), axis=-1).reshape(-1, 2)
+    fields = centre + grid * np.abs(places_um - centre).max(axis=0)
+    somas = retinal_map.places_um(somas_of_fields(retinal_map.places_deg(fields), eye))
+    return (somas - fields).mean(axis=0)
 
 
 def _check_count(pairs: int) -> None:

@@ -67,10 +67,12 @@ def lost_cells(design: Design, cells: GanglionCells, seed: int, draw: int = 0) -
 
 
 def dead_electrodes(design: Design, seed: int, draw: int = 0) -> np.ndarray:
-    """Those that give no current."""
+    """Those that give no current: the array's own, and a random share of the others."""
     assert design.electrodes
-    share, count = design.electrodes.dead_electrode_share, len(design.electrodes.layout.names)
-    return _some(share, count, generator(seed, Stream.LOSS, draw, _ELECTRODES))
+    share, working = design.electrodes.dead_electrode_share, design.electrodes.layout.working
+    dead = ~working
+    dead[working] = _some(share, working.sum(), generator(seed, Stream.LOSS, draw, _ELECTRODES))
+    return dead
 
 
 def _unreachable(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from photopsia.common.errors import InputError
 from photopsia.retina.design import Design, Value, array_tables
 from photopsia.retina.design.curves import SITES
+from photopsia.retina.eye.mosaic import Mosaic
 
 _CONSTANT_SITES = {
     "soma_threshold_ua": "soma",
@@ -41,13 +42,18 @@ def check_loss_matters(given: Collection[str], designs: Iterable[Design]) -> Non
             raise InputError(f"Setting {name} would have no effect: give a selectivity below 1.")
 
 
-def check_constants_matter(given: Collection[str], designs: Iterable[Design]) -> None:
+def check_constants_matter(given: Collection[str], designs: Collection[Design]) -> None:
     """Refuse a constant of activation that none of the designs would use."""
     assumed = {site for design in designs for site in _assumed_sites(design)}
     for name, site in _CONSTANT_SITES.items():
         if name in given and site not in assumed:
             why = "activation_curves replaces it" + ", or axons are off" * (site == "axon")
             raise InputError(f"Setting {name} would have no effect: {why}.")
+    layouts = (design.electrodes.layout for design in designs if design.electrodes)
+    if "soma_threshold_ua" in given and all(layout.is_calibrated for layout in layouts):
+        raise InputError(
+            "Setting soma_threshold_ua would have no effect: the array's thresholds replace it."
+        )
 
 
 def check_cones_matter(given: Collection[str]) -> None:
@@ -61,6 +67,23 @@ def _assumed_sites(design: Design) -> set[str]:
     curves, electrodes = design.physiology.activation_curves, design.electrodes
     fired = SITES[: 1 + electrodes.axons] if electrodes else ()
     return set(fired) - set(curves.content if curves else ())
+
+
+def input_notes(designs: Iterable[Design], mosaic: Mosaic | None) -> tuple[str, ...]:
+    """What was left out or assumed in reading the designs' tables and the cones, each said once."""
+    notes = list(mosaic.notes if mosaic else ())
+    for design in designs:
+        if curves := design.physiology.activation_curves:
+            notes += curves.notes
+        if design.electrodes:
+            array, eye = design.electrodes.array, design.observer.eye
+            notes += array.notes
+            if array.content.eye not in (None, eye):
+                notes.append(
+                    f"{array} is for the {array.content.eye} eye, and is placed in the {eye} "
+                    "without mirroring."
+                )
+    return tuple(dict.fromkeys(notes))
 
 
 def named_inputs(designs: Iterable[Design]) -> dict[str, dict[str, str]]:

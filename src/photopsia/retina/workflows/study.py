@@ -10,6 +10,7 @@ from photopsia.common.parallel import Listener, workers_for
 from photopsia.retina.decoders import networks
 from photopsia.retina.decoders.catalogue import NETWORKS
 from photopsia.retina.design import Design, Value
+from photopsia.retina.design.pulse2percept_arrays import implanted_eye
 from photopsia.retina.files import checkpoints, mosaics
 from photopsia.retina.files.photos import PhotoSource, survey
 from photopsia.retina.files.study_files import preset_name, read_study
@@ -77,9 +78,8 @@ def plan_study(
     if source is None and design is None and given.get("sweep") is None:
         source = "geometry"
     base = design_with(design, {})
-    asked = (
-        {} if source is None else read_study(source, str(settings.get("eye", base.observer.eye)))
-    )
+    eye = settings.get("eye") or implanted_eye(settings.get("array")) or base.observer.eye
+    asked = {} if source is None else read_study(source, str(eye))
     asked |= {key: value for key, value in given.items() if value is not None}
     changes = (asked.get("design", {}) if design is None else {}) | settings
     preset = preset_name(source) if given.get("sweep") is None else None
