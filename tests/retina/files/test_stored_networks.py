@@ -18,6 +18,7 @@ def test_it_still_explains_most_of_a_picture(later):
     viewer = Viewer(DESIGN, decoder=STORED, **later)
     windows = centred(np.array([dead_leaves(48, seed) for seed in range(40)]), DESIGN.window_shape)
     assert np.square(viewer.percepts(windows) - windows.astype(float)).mean() < windows.var() / 2
+    assert "newly trained" in viewer.notes[0]
 
 
 @pytest.mark.parametrize(

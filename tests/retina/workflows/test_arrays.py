@@ -129,7 +129,8 @@ def test_a_network_is_taken_back_only_behind_its_own_array(tmp_path, monkeypatch
     design = SMALL.replace(array="2x3", brain="adapted")
     first = see(SCENE, design, decoder="mlp")
     saved = first.save(tmp_path) / "network.npz"
-    assert see(SCENE, design, decoder=saved).scores == first.scores
+    again = see(SCENE, design, decoder=saved)
+    assert (again.scores, again.notes) == (first.scores, ())
     for other in ({"brain": "fixed"}, {"lift_um": 9}):
         with pytest.raises(InputError, match="another array"):
             see(SCENE, design, decoder=saved, **other)

@@ -120,4 +120,4 @@ def acuity(
         spacing_deg = viewer.eye.still.spacing_px * design.display.pixel_deg
     used = design.settings | {"decoder": viewer.decoder, "trials": trials, "seed": viewer.seed}
     record = folders.run_record("acuity", used, viewer.inputs)
-    return AcuityResult(design, found, logmar(spacing_deg), record=record)
+    return AcuityResult(design, found, logmar(spacing_deg), record=record, notes=viewer.notes)

@@ -11,7 +11,7 @@ from photopsia.common.tables.exports import Columns, as_columns, csv_bytes, data
 from photopsia.retina.design import BEYOND_CONES, Design, Value
 from photopsia.retina.files import mosaics
 from photopsia.retina.studies.linearity import Superposition, superposition
-from photopsia.retina.workflows.settings import design_with
+from photopsia.retina.workflows.settings import design_with, input_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,4 +66,5 @@ def linearity(
     measured = mosaics.given_mosaic(mosaic, seed)
     inputs = {"mosaic": mosaics.fingerprint(measured)}
     record = folders.run_record("linearity", design.settings | {"seed": seed}, inputs)
-    return LinearityResult(superposition(design, measured, seed), record=record)
+    notes = input_notes([design], measured)
+    return LinearityResult(superposition(design, measured, seed), record=record, notes=notes)

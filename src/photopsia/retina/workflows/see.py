@@ -45,8 +45,9 @@ def see(
         framing = Framing(video.shape, design, photo_deg)
         viewer = Viewer(design, pictures=video.count, **given)
         record = viewer.record(framing, video.path.name, video.sha256)
+        scale = viewer.scale(framing)
         return VideoResult(
-            video, viewer, framing, viewer.scale(framing), jobs, progress, record=record
+            video, viewer, framing, scale, jobs, progress, record=record, notes=viewer.notes
         )
     loaded = load_picture(picture)
     framing = Framing(loaded.grey().shape, design, photo_deg)

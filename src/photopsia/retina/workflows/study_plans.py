@@ -23,7 +23,7 @@ from photopsia.retina.studies.outcomes import DesignOutcome, Findings, PhotoUse
 from photopsia.retina.studies.running import Finished, run_designs, study_mosaics
 from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.windows import Windows, cut_for_px
-from photopsia.retina.workflows.settings import named_inputs
+from photopsia.retina.workflows.settings import input_notes, named_inputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,6 +109,11 @@ class StudyPlan:
         }
         return folders.run_record("study", settings, inputs)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What its result will say of the tables that were read."""
+        return input_notes(self.study.designs, self.measured)
+
     def cost(self, jobs: int | None) -> Cost:
         """Its estimated time and memory."""
         return Cost.of_study(self.study, job_count(jobs))
@@ -177,9 +182,8 @@ class StudyPlan:
         rest = (outcomes, measured, preset, self.left_out, failed)
         findings = Findings(study.only(outcomes), use, windows.prior, *rest)
         told = [{"design": design.settings, "why": why} for design, why in failed.items()]
-        return StudyResult(
-            findings, linearity, record=self.record | ({"failed": told} if told else {})
-        )
+        record = self.record | ({"failed": told} if told else {})
+        return StudyResult(findings, linearity, record=record, notes=self.notes)
 
     def _finished(
         self,

@@ -31,7 +31,12 @@ from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.training import Brain, Trainer, needs_examples
 from photopsia.retina.studies.windows import Windows, centred
 from photopsia.retina.workflows.framing import Framing
-from photopsia.retina.workflows.settings import check_cones_matter, checked_design, named_inputs
+from photopsia.retina.workflows.settings import (
+    check_cones_matter,
+    checked_design,
+    input_notes,
+    named_inputs,
+)
 from photopsia.retina.workflows.sights import ArraySight, CellSight, ConeSight, SeeResult
 
 _NOTICED_SECONDS = 10
@@ -41,7 +46,8 @@ class Viewer:
     """One design's eye, implant and brain. The arguments are those of `see`.
 
     If it will see `only` one picture, it never learns from that. How many `pictures` it will see
-    bears only on the estimate of its cost. `inputs` holds the fingerprints of all that was read.
+    bears only on the estimate of its cost. `inputs` holds the fingerprints of all that was read,
+    and `notes` what its results will say of that.
     """
 
     def __init__(
@@ -71,6 +77,7 @@ class Viewer:
                 check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)])
         measured = mosaics.given_mosaic(mosaic, seed)
         inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
+        self.notes = input_notes([design], measured)
         shown = 1 if only is not None else max(pictures, 2)
         cost = Cost.of_pictures(design, name, shown, job_count(jobs))
         cost.check()
@@ -96,8 +103,15 @@ class Viewer:
                 network = networks.load_network(self.saved, *known)
                 self.brain, name = Brain(source, network, lost, adapted), network.name
                 inputs["network"] = {self.saved.name: networks.fingerprint(network)}
+                if network.behind != known[1]:
+                    self.notes += (
+                        f"{self.saved} was trained when somas and axons lay elsewhere, so it "
+                        "reads this array less well than a newly trained network would.",
+                    )
             else:
                 self.brain = trainer.brain(name, design, source, lost)
+        if design.electrodes:
+            self.notes += self._limit_notes()
         self.decoder = name
         self.inputs: Mapping[str, Any] = inputs | named_inputs([design])
 
@@ -120,6 +134,7 @@ class Viewer:
             "decoder": self.decoder,
             "scale": self.scale(framing),
             "target": target,
+            "notes": self.notes,
             "network": brain.decoder if trained else None,
             "record": self.record(framing, loaded.name, loaded.sha256),
         }
@@ -192,6 +207,16 @@ class Viewer:
                 yield "No electrode can fire a cell: none is near enough for the charge limit."
             if min(self.prosthesis.caps.evoked, self.prosthesis.caps.pulses) < 1:
                 yield "The rate cap or the pulse budget leaves no whole pulse in a spike window."
+
+    def _limit_notes(self) -> tuple[str, ...]:
+        prosthesis = self.prosthesis
+        weak = prosthesis.working & prosthesis.activation.below_threshold
+        if not weak.any():
+            return ()
+        return (
+            f"Within charge_limit_mc_cm2 and max_shannon_k, {weak.sum():,} of the electrodes "
+            "cannot reach their threshold.",
+        )
 
     def _frames(self, pictures: ArrayLike) -> Grey:
         levels, design = np.asarray(pictures), self.design
