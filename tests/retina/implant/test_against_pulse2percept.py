@@ -6,6 +6,9 @@ from photopsia import Design, Electrodes, InputError, see
 from photopsia.retina import retinal_map
 from photopsia.retina.eye import bundles
 from photopsia.retina.eye.displacement import somas_of_fields
+from photopsia.retina.implant.placement import Placement
+from photopsia.retina.workflows.settings import input_notes
+from photopsia.retina.workflows.study import plan_study
 from tests.pulse2percept_reference import (
     INFERIOR_CONSTANT,
     SITES_DEG,
@@ -61,9 +64,73 @@ def test_devices_are_laid_out_alike(name, eye):
     )
 
 
-def test_subretinal_implants_are_refused():
-    with pytest.raises(InputError, match="subretinal"):
-        Design().replace(array=implants.retina.AlphaAMS())
+def ensemble(*parts):
+    """Side by side, 6 mm apart."""
+    for number, part in enumerate(parts):
+        for electrode in part.electrodes.values():
+            electrode.x += 6000 * (number - (len(parts) - 1) / 2)
+    return implants.EnsembleImplant(list(parts))
+
+
+@pytest.mark.parametrize(
+    ("make", "site"),
+    [
+        (implants.retina.AlphaAMS, "subretinal"),
+        (lambda: ensemble(implants.retina.AlphaAMS()), "AlphaAMS is subretinal"),
+        (lambda: ensemble(ensemble(implants.retina.Suprachoroidal24())), "suprachoroidal"),
+        (lambda: ensemble(implants.cortex.Orion()), "epicortical"),
+        (lambda: implants.cortex.CorticalImplant(implants.DiskElectrode(0, 0, 0, 9)), "cortical"),
+    ],
+)
+def test_other_kinds_of_device_are_refused_alone_and_in_ensembles(make, site):
+    with pytest.raises(InputError, match=site):
+        Design().replace(array=make())
+
+
+def test_an_implants_eye_carries_over(photo_folder):
+    left = implants.retina.ArgusII(eye="left")
+    named = Design().replace(array="argus-ii", eye="left")
+    for design in (Design().replace(array=left), Design(electrodes=Electrodes(ensemble(left)))):
+        assert (design.observer.eye, design.centre_deg) == ("left", (10, 0))
+        assert design.replace(lift_um=5).window_deg == named.window_deg
+        assert design.replace(array=None) == Design()
+    plan = plan_study("selectivity", None, {"array": left}, {"photos": photo_folder}, 1)
+    assert {design.centre_deg[0] for design in plan.study.designs} == {0, 5, 10, 15}
+    assert not plan.notes
+
+    overruled = Design().replace(eye="right").replace(array=left)
+    assert overruled.centre_deg == (-10, 0)
+    assert "is for the left eye" in input_notes([overruled], None)[0]
+    with pytest.raises(InputError, match="both eyes"):
+        Electrodes(ensemble(implants.retina.ArgusI(), implants.retina.ArgusI(eye="left")))
+
+
+def test_deactivated_electrodes_stay_in_place_and_thresholds_carry_over():
+    implant, column = implants.retina.ArgusII(), [f"{row}1" for row in "ABCDEF"]
+    whole = Placement.of(Design().replace(array=implant))
+    implant.electrode_array.deactivate(column)
+    implant.thresholds = {"A2": 80}
+    part = Placement.of(Design().replace(array=ensemble(implant)))
+    np.testing.assert_array_equal(part.places_um, whole.places_um)
+    assert np.compress(~part.layout.working, whole.layout.names).tolist() == column
+    assert part.layout.threshold_ua[1] == np.nansum(part.layout.threshold_ua) == 80
+
+
+@pytest.mark.parametrize(("budget_hz", "at_once"), [(5000, 1), (15_000, 3)])
+def test_exported_pulses_take_turns(budget_hz, at_once):
+    settings = {"array": "8x24", "pitch_um": 60, "axons": False, "dead_electrode_share": 0.1}
+    result = see(np.ones((9, 9)), pulse_budget_hz=budget_hz, **settings)
+    implant, stimulus, _ = result.to_pulse2percept()
+    assert [one.activated for one in implant.electrodes.values()] == [*result.prosthesis.working]
+    assert np.count_nonzero(stimulus.data, axis=0).max() == at_once
+    starts = np.diff(stimulus.data < 0, axis=1, prepend=False) & (stimulus.data < 0)
+    counts = result.stimulation.groupby("electrode").pulses.sum()
+    assert counts.sum() == starts.sum() > 500 * (at_once - 1)
+    for name, row in zip(stimulus.electrodes, starts, strict=True):
+        assert row.sum() == counts.get(name, 0)
+        assert (np.diff(stimulus.time[row]) > 100 / max(row.sum(), 1) / 3).all()
+    x_um = implant.electrode_array.coordinates()[:, 0]
+    assert all((np.diff(np.sort(x_um[together])) > 200).all() for together in starts.T)
 
 
 def test_an_exported_stimulus_lights_the_same_corner(tmp_path):
