@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from skimage.metrics import structural_similarity
 
 from photopsia import InputError, score
@@ -65,3 +66,21 @@ def test_changes_are_paired():
     errors = np.random.default_rng(0).exponential(20, 30)
     base, worse = estimates([sums_of(errors, 1), sums_of(1.01 * errors, 1)], seed=0, resample=True)
     assert worse["mse"].change_from(base["mse"]).interval == pytest.approx((0.01, 0.01))
+
+
+def test_alike_photos_leave_students_interval_over_the_draws():
+    errors = np.array([19.6, 20.3, 20.0, 19.8, 20.3])
+    by_draw = sums_of(errors, 64)
+    by_draw[:, 2] = 64 * errors / 40
+    photos = sums_of(np.full(30, 20.0), 2)
+    photos[:, 2] /= 2
+    base, worse = estimates(
+        [photos, photos * (1, 2, 1, 1, 1, 1, 1)],
+        seed=0,
+        resample=True,
+        by_draw=np.array([by_draw, by_draw * (1, 2, 1, 1, 1, 1, 1)]),
+    )
+    students = stats.t.interval(0.95, 4, 20, stats.sem(errors))
+    assert base["mse"].interval == pytest.approx(students, abs=0.04)
+    assert base["ssim"].interval == pytest.approx(np.divide(students, 40), abs=0.001)
+    assert worse["mse"].change_from(base["mse"]).interval == pytest.approx((1, 1))

@@ -4,6 +4,7 @@ import pytest
 
 from photopsia import Design, InputError, see, study
 from photopsia.retina.studies import sources, windows
+from photopsia.retina.studies.impairing import Impairments
 
 SMALL = Design().replace(size_deg=0.7, optics="foveal")
 DECODERS = ["least-squares", "ridge", "bayes", "learned"]
@@ -108,3 +109,18 @@ def test_settings_without_effect_or_out_of_range_are_refused(camera):
         study(sweeps=[{"loss": ["random", "clustered"]}])
     with pytest.raises(InputError, match="draws would have no effect"):
         study("geometry", draws=3)
+
+
+def test_intervals_cover_other_draws_of_the_losses(photo_folder, monkeypatch):
+    drawn, rows = Impairments.drawn, []
+    options = {"photos": photo_folder, "train": 10, "test": 200, "draws": 3, "jobs": 1}
+    for first in range(0, 18, 3):
+        monkeypatch.setattr(
+            Impairments,
+            "drawn",
+            lambda self, design, draw, _, n=first: drawn(self, design, n + draw),
+        )
+        rows.append(study(design=SMALL, selectivity=0.9, loss="clustered", **options).table.iloc[0])
+    found = pd.DataFrame(rows)
+    typical = found.test_ssim.mean()
+    assert ((found.test_ssim_low < typical) & (typical < found.test_ssim_high)).sum() >= 5

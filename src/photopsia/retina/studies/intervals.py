@@ -1,9 +1,10 @@
-"""Scores from per-photo sums, with intervals that resample photos."""
+"""Scores from per-photo sums, with intervals that cover the photos and the draws of losses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from photopsia.common.arrays import Floats
 from photopsia.common.seeds import Stream, generator
@@ -45,8 +46,13 @@ class Estimate:
         )
 
 
-def estimates(sums: Sequence[Floats], seed: int, resample: bool) -> list[dict[str, Estimate]]:
-    """`mse`, `ssim`, `r2`, `centre_mse` and `thrown_mse` for each (photos, `SUMS`) array."""
+def estimates(
+    sums: Sequence[Floats], seed: int, resample: bool, by_draw: Floats | None = None
+) -> list[dict[str, Estimate]]:
+    """`mse`, `ssim`, `r2`, `centre_mse` and `thrown_mse` for each (photos, `SUMS`) array.
+
+    `by_draw` has, for each of those, the (draws, `SUMS`) of every draw on the same few windows.
+    """
     photos = len(sums[0])
     stacked = np.hstack(sums)
     totals = [stacked.sum(axis=0, keepdims=True)]
@@ -54,7 +60,28 @@ def estimates(sums: Sequence[Floats], seed: int, resample: bool) -> list[dict[st
     for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE if resample else 0):
         drawn = random.integers(photos, size=(_RESAMPLES_AT_ONCE, photos))
         totals.append(np.array([np.bincount(row, minlength=photos) for row in drawn]) @ stacked)
-    return [_scores(part) for part in np.hsplit(np.vstack(totals), len(sums))]
+    parts = np.hsplit(np.vstack(totals), len(sums))
+    if resample and by_draw is not None:
+        for part, draws in zip(parts, by_draw, strict=True):
+            part[1:] = _redrawn(part[1:], draws, seed)
+    return [_scores(part) for part in parts]
+
+
+def _redrawn(resampled: Floats, by_draw: Floats, seed: int) -> Floats:
+    """Each resampling's totals, moved as another set of as many draws might move them.
+
+    The draws are few, so their spread is widened to Student's. Every design weighs its draws alike,
+    which keeps changes paired.
+    """
+    means, count = by_draw / by_draw[:, :1], len(by_draw)
+    weights = generator(seed, Stream.INTERVALS, 1).normal(size=(len(resampled), count))
+    weights *= stdtrit(count - 1, 0.975) / ndtri(0.975) / np.sqrt(count * (count - 1))
+    shifts = weights @ (means - means.mean(axis=0))
+    # Errors move by a factor, so that they stay positive.
+    moved = resampled * np.exp(np.nan_to_num(_ratio(shifts, means.mean(axis=0))))
+    ssim = SUMS.index("ssim")
+    moved[:, ssim] = resampled[:, ssim] + resampled[:, 0] * shifts[:, ssim]
+    return moved
 
 
 def _scores(totals: Floats) -> dict[str, Estimate]:

@@ -152,6 +152,8 @@ def _run_alike(
             if yardsticks:
                 brains.append(trainer.brain("bayes", design, trainer.light, np.zeros_like(lost)))
             tally.add(brains, draw_of == draw)
+            if draws > 1:
+                tally.compare_draw(brains)
     eye = trainer.eye.still
     cells = len(eye) if isinstance(eye, Retina) else 0
     found = (

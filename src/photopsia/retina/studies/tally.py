@@ -18,6 +18,7 @@ from photopsia.retina.studies.training import Brain
 from photopsia.retina.studies.windows import Windows, centred
 
 _MAX_DOTS = 1008
+_COMPARED_WINDOWS = 32
 _DOT_SUMS = [intervals.SUMS.index("level"), intervals.SUMS.index("ssim")]
 
 
@@ -53,6 +54,9 @@ class Tally:
         self._percepts: list[Grey] = []
         self._dots: list[Floats] = []
         self._probes: list[Grey] = []
+        self._by_draw: list[Floats] = []
+        tested = np.unique(windows.photo_of[windows.train :])
+        self._has_intervals = len(tested) >= intervals.MIN_PHOTOS
 
     @property
     def targets(self) -> Grey:
@@ -74,6 +78,15 @@ class Tally:
             tested = scored.numbers - windows.train
             dotted = (tested >= 0) & (tested % -(-windows.test // _MAX_DOTS) == 0)
             self._dots.append(scored.sums[:, _DOT_SUMS][..., dotted])
+
+    def compare_draw(self, brains: Sequence[Brain]) -> None:
+        """Score one draw of the losses on the same windows as the others, to learn their spread."""
+        if self._has_intervals:
+            end = self._windows.train + _COMPARED_WINDOWS
+            chosen = np.arange(len(self._windows.photo_of)) < end
+            batches = (batch for batch in self._windows.batches("test") if batch.start < end)
+            parts = [self._score(brains, chosen, batch).sums.sum(axis=-1) for batch in batches]
+            self._by_draw.append(np.sum(parts, axis=0))
 
     def outcomes(self, seed: int) -> dict[str, Outcome]:
         """For each decoder, then each yardstick."""
@@ -119,9 +132,10 @@ class Tally:
     def _estimates(self, seed: int) -> list[dict[str, intervals.Estimate]]:
         train, test = map(np.unique, np.split(self._windows.photo_of, [self._windows.train]))
         scores: list[dict[str, intervals.Estimate]] = [{} for _ in self._seconds]
+        by_draw = np.stack(self._by_draw, axis=1) if self._by_draw else None
         for part, photos in (("train", train), ("test", test)):
             by_decoder = list(self._sums[photos].transpose(1, 0, 2))
-            found = intervals.estimates(by_decoder, seed, len(test) >= intervals.MIN_PHOTOS)
+            found = intervals.estimates(by_decoder, seed, self._has_intervals, by_draw)
             for row, estimates in zip(scores, found, strict=True):
                 row |= {f"{part}_{name}": estimate for name, estimate in estimates.items()}
         return scores
