@@ -101,6 +101,8 @@ def test_measured_curves_replace_the_assumed_law():
     assert result.prosthesis.activation.pulses.current_ua.max() == pytest.approx(4 * 2, rel=1e-3)
     with pytest.raises(InputError, match="falls as the current rises"):
         Physiology(activation_curves=table.assign(probability=1 - chance))
+    with pytest.raises(InputError, match="row 2, column site: it must be soma or axon"):
+        Physiology(activation_curves=table.assign(site=["soma", "axon"] + [""] * (len(table) - 2)))
     with pytest.raises(InputError, match="both sides of 0"):
         Physiology(activation_curves=table[table.probability < 0.4])
 

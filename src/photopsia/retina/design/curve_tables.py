@@ -28,7 +28,9 @@ def read_curves(source: TableSource) -> Named:
     columns = (_DISTANCE, _CURRENT, _CHANCE, _SITE)
     table = read_table(source, columns)
     distance, current, chance = (table.numbers(c) for c in (_DISTANCE, _CURRENT, _CHANCE))
-    sites = np.array([text.lower() or SITES[0] for text in table.texts(_SITE)])
+    sites = np.char.lower(table.texts(_SITE))
+    # Where somas are named, an empty cell may as well continue the axon above it.
+    sites = sites if SITES[0] in sites else np.where(sites == "", SITES[0], sites)
     table.refuse(~np.isin(sites, SITES), _SITE, "it must be soma or axon")
     table.refuse(distance < 0, _DISTANCE, "it must be 0 or more")
     table.refuse(current < 0, _CURRENT, "give the current's size, without a sign")
