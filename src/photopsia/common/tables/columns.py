@@ -8,6 +8,7 @@ from functools import cached_property
 
 DEGREES = {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "dva": 1.0, "arcmin": 1 / 60}
 MICROMETRES = {"um": 1.0, "micron": 1.0, "microns": 1.0, "mm": 1000.0}
+MICROAMPERES = {"uA": 1.0, "microamps": 1.0, "mA": 1e3, "milliamps": 1e3, "A": 1e6, "nA": 1e-3}
 _LOST_MICRO = re.compile(r"[?\ufffd](?=(?:a|s|sec)\b)")
 
 

@@ -23,6 +23,14 @@ NOT_UNICODE = (
     'UTF-8 (in Excel, "CSV UTF-8")'
 )
 _MISSING = frozenset(("", "nan", "na", "n/a", "#n/a", "null", "-", "–", "—", "?"))
+_YES = ("1", "true", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "si", "sí")
+_NO = ("0", "false", "no", "n", "falsch", "nein", "faux", "non", "falso")
+_ANSWERS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+
+
+def yes_or_no(text: str) -> bool | None:
+    """What a cell says, in the usual languages of spreadsheets. None if it says neither."""
+    return _ANSWERS.get(re.sub(r"(?<=^[01])[.,]0+$", "", text.casefold()))
 
 
 def is_missing(cell: Cell) -> bool:

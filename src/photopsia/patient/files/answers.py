@@ -7,7 +7,7 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column
-from photopsia.common.tables.table import Table, is_missing
+from photopsia.common.tables.table import Table, is_missing, yes_or_no
 from photopsia.patient.files import stimuli
 from photopsia.patient.files.places import X, Y, outside_field
 from photopsia.patient.files.stacks import Stack
@@ -20,10 +20,7 @@ _CLASSES = (Column("colour", ("colour", "color")), Column("shape", ("shape",)))
 TARGETS = (X, Y, *_SIZES, *_CLASSES)
 SEEN_COLUMN = Column(SEEN, ("seen", "perceived", "detected"))
 
-_YES = "1,true,yes,y,seen,wahr,ja,vrai,oui,verdadero,si,sí"
-_NO = "0,false,no,n,not seen,not-seen,unseen,falsch,nein,faux,non,falso"
-NO = _NO.split(",")
-_ANSWERS = dict.fromkeys(_YES.split(","), True) | dict.fromkeys(NO, False)
+_SEEN_WORDS = {"seen": True} | dict.fromkeys(("not seen", "not-seen", "unseen"), False)
 _MAX_CLASSES = 50
 
 
@@ -51,7 +48,8 @@ def read_seen(table: Stack, notes: list[str]) -> Floats:
     """
     texts = stimuli.labels(table, SEEN_COLUMN)
     blank = np.array(list(map(is_missing, texts)))
-    seen = np.array([_ANSWERS.get(text.casefold(), np.nan) for text in texts], dtype=float)
+    meanings = {text: _SEEN_WORDS.get(text.casefold(), yes_or_no(text)) for text in set(texts)}
+    seen = np.array([meanings[text] for text in texts], dtype=float)
     table.refuse(np.isnan(seen) & ~blank, SEEN_COLUMN, "write 1 or 0, or yes or no")
     if (implied := blank & np.isin(table.part_of, table.part_of[~blank])).any():
         notes.append(f"Taken as seen, as they have a report: {table.lines(implied)}.")

@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from photopsia.common.tables.columns import Column
-from photopsia.common.tables.table import Table, is_missing
-from photopsia.patient.files.answers import NO
+from photopsia.common.tables.table import Table, is_missing, yes_or_no
 from photopsia.patient.files.stacks import Stack
 
 PAIN = "pain"
 _PAIN = (PAIN, "painful", "discomfort", "uncomfortable", "adverse")
 _EXCLUDE = ("exclude", "excluded", "exclusion", "invalid", "reject", "rejected", "discard", "omit")
 _INCLUDE = ("include", "included", "valid")
-_NOTHING = (*NO, "none", "no pain", "f")
+_NOTHING = ("none", "no pain", "f")
 
 
 def marking_columns(table: Table, with_pain: bool) -> list[Column]:
@@ -64,4 +63,4 @@ def _marked(table: Table, headings: Collection[str]) -> np.ndarray:
 
 
 def _says_no(text: str) -> bool:
-    return text.casefold() in _NOTHING or ("0" in text and not text.strip("0.,"))
+    return yes_or_no(text) is False or text.casefold() in _NOTHING

@@ -4,17 +4,16 @@ import numpy as np
 
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
-from photopsia.common.tables.columns import Column
+from photopsia.common.tables.columns import MICROAMPERES, Column
 from photopsia.common.tables.table import Table
 from photopsia.patient.stimuli import NO_FREQUENCY_HZ
 
-AMPERES = {"uA": 1.0, "microamps": 1.0, "mA": 1e3, "milliamps": 1e3, "A": 1e6, "nA": 1e-3}
 _SECONDS = {"us": 1.0, "usec": 1.0, "microseconds": 1.0, "ms": 1e3, "msec": 1e3, "s": 1e6}
 
 CURRENT = Column(
     "current_ua",
     ("current", "amplitude", "amp", "i", "cathodic current", "cathodic amplitude"),
-    AMPERES,
+    MICROAMPERES,
     needs_unit=True,
 )
 DURATION = Column(

@@ -8,7 +8,7 @@ import numpy as np
 
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
-from photopsia.common.tables.columns import Column, words
+from photopsia.common.tables.columns import MICROAMPERES, Column, words
 from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
 from photopsia.common.tables.table import Table, is_missing
@@ -17,7 +17,7 @@ from photopsia.patient.files.answers import SEEN_COLUMN, TARGETS, answered, read
 from photopsia.patient.files.exclusions import PAIN
 from photopsia.patient.files.own_tables import PLANNING_COLUMNS
 from photopsia.patient.files.places import X, Y
-from photopsia.patient.files.pulse_trains import AMPERES, CURRENT, TRAIN
+from photopsia.patient.files.pulse_trains import CURRENT, TRAIN
 from photopsia.patient.files.stacks import Stack, read_stack
 from photopsia.patient.models.history import marks, same_trials
 from photopsia.patient.models.patient_model import PatientModel
@@ -35,7 +35,7 @@ _PATIENT = Column(
         for tag in ("", "id", "name", "no")
     ),
 )
-_THRESHOLD = Column("threshold_ua", ("threshold",), AMPERES, needs_unit=True)
+_THRESHOLD = Column("threshold_ua", ("threshold",), MICROAMPERES, needs_unit=True)
 _PLANNED = tuple(Column(name, (name,)) for name in PLANNING_COLUMNS)
 USUAL_COLUMNS = (*TARGETS, SEEN_COLUMN, Column(PAIN, (PAIN,)), _SESSION, _PATIENT, *_PLANNED)
 """All that a table from `suggest` can have beside its stimuli."""

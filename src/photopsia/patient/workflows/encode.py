@@ -275,13 +275,14 @@ def encode(
         raise InputError(
             f"That could be over {_MAX_TRAINS:,} trains. Lower time_ms, or raise gap_ms."
         )
+    notes: list[str] = []
     if picture is None:
         grey, ink = np.pad(letter_picture(str(letter)), 8 * outline), "light"
         fingerprint = hashlib.sha256(grey.tobytes()).hexdigest()
     else:
         loaded = load_picture(picture)
         grey, fingerprint = loaded.grey(), loaded.sha256
-    notes: list[str] = []
+        notes += loaded.notes
     values, ink = ink_of(grey, ink, outline, notes)
     canvas = placed(values, dictionary, x_deg, y_deg, size_deg)
     trains = schedule(dictionary, canvas, strategy, time_ms, scan_deg, seed)

@@ -129,10 +129,10 @@ def _search(
         stimuli,
         envelopes,
         "search trial",
-        f"No threshold is known, so they go past what was tested. Each series is one waveform that "
-        f"starts at {start_ua:,.6g} µA or less, and rises by at most {search.RISE - 1:.0%} or one "
-        "current step a trial. Run a series in order, and STOP it when the person sees or feels "
-        "anything.",
+        "No threshold is known, so they go past what was tested. Each series is one waveform that "
+        f"starts no higher than {start_ua:,.6g} µA, and rises by at most {search.RISE - 1:.0%} or "
+        "one current step a trial. Run a series in order, and STOP it when the person sees or "
+        "feels anything.",
         "Then give suggest this table with any earlier ones and the same limits.",
         {SERIES.name: np.repeat(np.cumsum(lengths > 0), lengths)},
     )

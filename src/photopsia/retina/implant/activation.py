@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from photopsia.common import charge
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.seeds import Stream, normals_at
-from photopsia.retina.design import Design
+from photopsia.retina.design import Design, Electrodes
 from photopsia.retina.design.curves import SITES
 from photopsia.retina.design.layouts import MAX_ECCENTRICITY_DEG
 from photopsia.retina.eye import perspective
@@ -21,7 +22,9 @@ STEPS = np.geomspace(0.7, 4, 6)
 _LEAST_CHANCE = 0.01
 _DEVIATIONS_REACHED = 2.5
 _ASIDE_UM = np.geomspace(1, 8000, 200)
-_UA_US_PER_UM2_AT_1_MC_CM2 = 10
+_NC_PER_UA = PHASE_US / 1000
+# Rounding must not bring k up to its limit.
+_JUST_UNDER = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,7 @@ class Activation:
     """`cells` are the window's, then those outside it that a pulse can fire.
 
     `chances` is (cells, pulses). `believed` is the same as the stimulator has measured it.
+    `threshold_ua` is that of a typical soma right under each electrode.
     """
 
     placement: Placement
@@ -49,6 +53,7 @@ class Activation:
     pulses: Pulses
     chances: sparse.csc_array
     believed: sparse.csc_array
+    threshold_ua: Floats
 
     @classmethod
     def of(cls, design: Design, inside: GanglionCells, seed: int) -> "Activation":
@@ -56,8 +61,10 @@ class Activation:
         assert design.electrodes
         placement, assumed = Placement.of(design), design.physiology
         sites = [Site(name, assumed) for name in SITES[: 1 + design.electrodes.axons]]
-        currents = _currents(placement, sites[0], design.electrodes.charge_limit_mc_cm2)
-        reaches = [_reach_um(placement, site, currents[-1]) for site in sites]
+        radius, calibration = placement.radius_um, _calibration(design.electrodes, sites[0])
+        threshold = calibration * sites[0].threshold_ua(0 * radius, radius, placement.height_um)
+        currents = _currents(threshold, placement.area_mm2, design.electrodes)
+        reaches = [_reach_um(placement, site, currents[-1] / calibration) for site in sites]
         box = placement.upstream(reaches[0], reaches[1] if design.electrodes.axons else None)
         others = GanglionCells.within(box, inside.eye, seed, relaxed=False)
         outside = ~perspective.in_window(design, others.places_deg)
@@ -68,9 +75,8 @@ class Activation:
         for number, (site, reach) in enumerate(zip(sites, reaches, strict=True)):
             pairs = (placement.somas, placement.axons)[number](cells, reach)
             at = pairs.electrodes
-            typical = site.threshold_ua(
-                pairs.aside_um, placement.radius_um[at], placement.height_um[at]
-            )
+            typical = site.threshold_ua(pairs.aside_um, radius[at], placement.height_um[at])
+            typical *= calibration[at]
             own, measured = normals_at(fields, seed, Stream.ACTIVATION, number)
             for error in {0.0, assumed.calibration_error}:
                 factor = np.exp(assumed.threshold_scatter * own + error * measured)
@@ -87,20 +93,40 @@ class Activation:
         drives = ("ON", "OFF") if separate else ("both",)
         kind, step, electrode = np.indices((len(drives), *currents.shape)).reshape(3, -1)
         pulses = Pulses(electrode, step, currents[step, electrode], np.array(drives)[kind])
-        return cls(placement, cells, pulses, chances[0.0], chances[assumed.calibration_error])
+        believed = chances[assumed.calibration_error]
+        return cls(placement, cells, pulses, chances[0.0], believed, threshold)
+
+    @property
+    def below_threshold(self) -> np.ndarray:
+        """The electrodes whose highest current the charge limits hold under their threshold."""
+        return self.pulses.current_ua[-len(self.threshold_ua) :] < self.threshold_ua
 
 
-def charge_density_mc_cm2(current_ua: Floats | float, radius_um: Floats) -> Floats:
+def charge_density_mc_cm2(current_ua: Floats | float, area_mm2: Floats) -> Floats:
     """In one phase of a pulse."""
-    return current_ua * PHASE_US / (np.pi * radius_um**2) / _UA_US_PER_UM2_AT_1_MC_CM2
+    return charge.charge_density_uc_cm2(current_ua * _NC_PER_UA, area_mm2) / 1000
 
 
-def _currents(placement: Placement, soma: Site, limit_mc_cm2: float) -> Floats:
-    """(steps, electrodes). A ladder that would pass the charge limit is lowered to end on it."""
-    radius = placement.radius_um
-    wanted = STEPS[-1] * soma.threshold_ua(0 * radius, radius, placement.height_um)
-    allowed = limit_mc_cm2 / charge_density_mc_cm2(1.0, radius)
-    return np.outer(STEPS / STEPS[-1], np.minimum(wanted, allowed))
+def shannon_k(current_ua: Floats, area_mm2: Floats) -> Floats:
+    """Of one phase of a pulse."""
+    return charge.shannon_k(current_ua * _NC_PER_UA, area_mm2)
+
+
+def _calibration(electrodes: Electrodes, soma: Site) -> Floats:
+    """Each measured threshold over the modelled one, before settings lift or resize the array."""
+    own = electrodes.array.content
+    radius = own.diameter_um / 2
+    ratio = own.threshold_ua / soma.threshold_ua(0 * radius, radius, own.height_um)
+    return np.nan_to_num(ratio, nan=1)
+
+
+def _currents(threshold_ua: Floats, area_mm2: Floats, limits: Electrodes) -> Floats:
+    """(steps, electrodes). A ladder that would pass a charge limit is lowered to end on it."""
+    allowed = np.minimum(
+        limits.charge_limit_mc_cm2 / charge_density_mc_cm2(1.0, area_mm2),
+        _JUST_UNDER * charge.charge_nc_at_k(limits.max_shannon_k, area_mm2) / _NC_PER_UA,
+    )
+    return np.outer(STEPS / STEPS[-1], np.minimum(STEPS[-1] * threshold_ua, allowed))
 
 
 def _reach_um(placement: Placement, site: Site, strongest_ua: Floats) -> Floats:

@@ -11,7 +11,8 @@ from photopsia.retina import retinal_map
 from photopsia.retina.design import Design
 from photopsia.retina.design.layouts import MAX_ECCENTRICITY_DEG, Layout
 from photopsia.retina.eye import bundles, topography
-from photopsia.retina.eye.ganglion import MAX_DISPLACEMENT_DEG, GanglionCells, somas_of_fields
+from photopsia.retina.eye.displacement import MAX_DISPLACEMENT_DEG, somas_of_fields
+from photopsia.retina.eye.ganglion import GanglionCells
 from photopsia.retina.eye.lattice import Box
 
 _ACROSS = np.linspace(-1, 1, 17)
@@ -44,14 +45,14 @@ class Placement:
 
     @classmethod
     def of(cls, design: Design) -> "Placement":
-        """Refuses an array that touches the optic disc."""
+        """Refuses an array with a working electrode on the optic disc."""
         assert design.electrodes
         layout, eye = design.electrodes.layout, design.observer.eye
         places = layout.placed_um(design.centre_deg, design.electrodes.rotation_deg, eye)
         serves = retinal_map.places_deg(places)
-        places += (retinal_map.places_um(somas_of_fields(serves, eye)) - places).mean(axis=0)
+        places += _mean_displacement_um(places, design.centre_deg, eye)
         x, y = retinal_map.places_deg(places).T
-        if (on_disc := topography.in_blind_spot(x, y, eye)).any():
+        if (on_disc := topography.in_blind_spot(x, y, eye) & layout.working).any():
             at = on_disc.argmax()
             raise InputError(
                 f"Electrode {layout.names[at]} lies on the optic disc, at x = {x[at]:.1f}°, "
@@ -68,6 +69,11 @@ class Placement:
     def radius_um(self) -> Floats:
         """Each electrode's."""
         return self.layout.diameter_um / 2
+
+    @property
+    def area_mm2(self) -> Floats:
+        """The geometric area of each electrode's disc."""
+        return np.pi * (self.radius_um / 1000) ** 2
 
     @property
     def pitch_deg(self) -> float:
@@ -130,6 +136,15 @@ class Placement:
 
     def _mirrored(self, places_deg: Floats) -> Floats:
         return places_deg * np.array([topography.as_right_eye(1, self.eye), 1])
+
+
+def _mean_displacement_um(places_um: Floats, centre_deg: tuple[float, float], eye: str) -> Floats:
+    """Over the array's rectangle, which stays the same without some of its electrodes."""
+    centre = retinal_map.places_um(np.array(centre_deg))
+    grid = np.stack(np.meshgrid(_ACROSS, _ACROSS), axis=-1).reshape(-1, 2)
+    fields = centre + grid * np.abs(places_um - centre).max(axis=0)
+    somas = retinal_map.places_um(somas_of_fields(retinal_map.places_deg(fields), eye))
+    return (somas - fields).mean(axis=0)
 
 
 def _check_count(pairs: int) -> None:

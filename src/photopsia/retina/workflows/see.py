@@ -1,6 +1,7 @@
 """`see`: one picture through one design."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from photopsia.common.files.pictures import PictureSource, load_picture
@@ -45,10 +46,10 @@ def see(
         framing = Framing(video.shape, design, photo_deg)
         viewer = Viewer(design, pictures=video.count, **given)
         record = viewer.record(framing, video.path.name, video.sha256)
-        scale, notes = viewer.scale(framing), (*video.notes, *viewer.notes)
-        return VideoResult(
-            video, viewer, framing, scale, jobs, progress, record=record, notes=notes
-        )
+        notes, sources = (*video.notes, *viewer.notes), viewer.sources(picture)
+        shown = (video, viewer, framing, viewer.scale(framing), jobs, progress)
+        return VideoResult(*shown, record=record, notes=notes, sources=sources)
     loaded = load_picture(picture)
     framing = Framing(loaded.grey().shape, design, photo_deg)
-    return Viewer(design, only=loaded.grey(), **given).see(loaded, framing.photo_deg)
+    viewer = Viewer(design, only=loaded.grey(), **given)
+    return replace(viewer.see(loaded, framing.photo_deg), sources=viewer.sources(picture))

@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from photopsia.common.errors import InputError, as_list
+from photopsia.common.files.folders import paths_among
 from photopsia.common.parallel import Listener, workers_for
 from photopsia.retina.decoders import networks
 from photopsia.retina.decoders.catalogue import NETWORKS
 from photopsia.retina.design import Design, Value
+from photopsia.retina.design.pulse2percept_arrays import implanted_eye
 from photopsia.retina.files import checkpoints, mosaics
 from photopsia.retina.files.photos import PhotoSource, survey
 from photopsia.retina.files.study_files import preset_name, read_study
@@ -19,6 +21,7 @@ from photopsia.retina.workflows.settings import (
     check_constants_matter,
     check_loss_matters,
     design_with,
+    table_paths,
 )
 from photopsia.retina.workflows.study_plans import StudyPlan, StudyResult
 
@@ -77,9 +80,8 @@ def plan_study(
     if source is None and design is None and given.get("sweep") is None:
         source = "geometry"
     base = design_with(design, {})
-    asked = (
-        {} if source is None else read_study(source, str(settings.get("eye", base.observer.eye)))
-    )
+    eye = settings.get("eye") or implanted_eye(settings.get("array")) or base.observer.eye
+    asked = {} if source is None else read_study(source, str(eye))
     asked |= {key: value for key, value in given.items() if value is not None}
     changes = (asked.get("design", {}) if design is None else {}) | settings
     preset = preset_name(source) if given.get("sweep") is None else None
@@ -108,4 +110,6 @@ def plan_study(
     check_constants_matter({*changes, *(() if preset else swept)}, checked.designs)
     measured = mosaics.given_mosaic(asked.get("mosaic"), checked.seed)
     with workers_for(jobs, progress) as workers:
-        return StudyPlan(checked, survey(asked.get("photos"), workers), measured, preset, left_out)
+        photos = survey(asked.get("photos"), workers)
+    sources = (*paths_among(source, asked.get("mosaic")), *table_paths(checked.designs))
+    return StudyPlan(checked, photos, measured, preset, left_out, sources)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from photopsia.common.errors import InputError
@@ -23,7 +24,7 @@ from photopsia.retina.studies.outcomes import DesignOutcome, Findings, PhotoUse
 from photopsia.retina.studies.running import Finished, run_designs, study_mosaics
 from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.windows import Windows, cut_for_px
-from photopsia.retina.workflows.settings import named_inputs
+from photopsia.retina.workflows.settings import input_notes, named_inputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,6 +79,7 @@ class StudyPlan:
     measured: Mosaic | None
     preset: str | None
     left_out: tuple[str, ...]
+    sources: tuple[Path, ...] = ()
 
     @property
     def record(self) -> dict[str, Any]:
@@ -109,6 +111,11 @@ class StudyPlan:
         }
         return folders.run_record("study", settings, inputs)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What its result will say of the tables that were read."""
+        return input_notes(self.study.designs, self.measured)
+
     def cost(self, jobs: int | None) -> Cost:
         """Its estimated time and memory."""
         return Cost.of_study(self.study, job_count(jobs))
@@ -125,7 +132,7 @@ class StudyPlan:
 
         def may_replace(record: dict[str, Any]) -> bool:
             allowed = force or checkpoints.continues(folder, record)
-            StudyResult.check_writable(folder, allowed)
+            StudyResult.check_writable(folder, allowed, self.sources)
             return allowed
 
         may_replace(self.record)
@@ -176,8 +183,9 @@ class StudyPlan:
         rest = (outcomes, measured, preset, self.left_out, failed)
         findings = Findings(study.only(outcomes), use, windows.prior, *rest)
         told = [{"design": design.settings, "why": why} for design, why in failed.items()]
+        record = self.record | ({"failed": told} if told else {})
         return StudyResult(
-            findings, linearity, record=self.record | ({"failed": told} if told else {})
+            findings, linearity, record=record, notes=self.notes, sources=self.sources
         )
 
     def _finished(

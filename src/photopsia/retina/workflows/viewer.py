@@ -31,7 +31,13 @@ from photopsia.retina.studies.sweeps import Study
 from photopsia.retina.studies.training import Brain, Trainer, needs_examples
 from photopsia.retina.studies.windows import Windows, centred
 from photopsia.retina.workflows.framing import Framing
-from photopsia.retina.workflows.settings import check_cones_matter, checked_design, named_inputs
+from photopsia.retina.workflows.settings import (
+    check_cones_matter,
+    checked_design,
+    input_notes,
+    named_inputs,
+    table_paths,
+)
 from photopsia.retina.workflows.sights import ArraySight, CellSight, ConeSight, SeeResult
 
 _NOTICED_SECONDS = 10
@@ -42,7 +48,7 @@ class Viewer:
 
     If it will see `only` one picture, it never learns from that. How many `pictures` it will see
     bears only on the estimate of its cost. `inputs` holds the fingerprints of all that was read,
-    and `notes` name what was left out of `photos`.
+    and `notes` name what was left out of it.
     """
 
     def __init__(
@@ -72,6 +78,8 @@ class Viewer:
                 check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)])
         measured = mosaics.given_mosaic(mosaic, seed)
         inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
+        self.notes = input_notes([design], measured)
+        self._sources = (*folders.paths_among(decoder, mosaic, photos), *table_paths([design]))
         shown = 1 if only is not None else max(pictures, 2)
         cost = Cost.of_pictures(design, name, shown, job_count(jobs))
         cost.check()
@@ -81,23 +89,32 @@ class Viewer:
             with workers.bar("Making the eye", 0):
                 self.eye = eye = encoder_for(design, measured, seed)
             windows = None
-            self.notes: tuple[str, ...] = ()
             if learns or photos is not None:
                 found = survey(photos, workers)
                 others = [one for one in found.pictures if only is None or not one.shows(only)]
                 windows = Windows(others, [design], (Study.train, 0), seed, workers)
-                self.notes = found.notes + left_out_notes([*found.skipped, *windows.damaged])
+                self.notes += found.notes + left_out_notes([*found.skipped, *windows.damaged])
                 inputs["photos"] = {photo.name: photo.sha256 for photo in others}
             trainer = Trainer(eye, windows, workers, once=only is not None)
             source, lost = Impairments(trainer).drawn(design)
             if self.saved:
                 adapted = design.observer.brain == "adapted" and not lost.all()
+                if adapted and design.electrodes:
+                    # Which cells are lost also depends on how many the axons' paths bring in.
+                    lost = ~networks.cells_read(self.saved, eye)
                 known = (eye.only(~lost), source.description) if adapted else (eye, "")
                 network = networks.load_network(self.saved, *known)
                 self.brain, name = Brain(source, network, lost, adapted), network.name
                 inputs["network"] = {self.saved.name: networks.fingerprint(network)}
+                if network.behind != known[1]:
+                    self.notes += (
+                        f"{self.saved} was trained when somas and axons lay elsewhere, so it "
+                        "reads this array less well than a newly trained network would.",
+                    )
             else:
                 self.brain = trainer.brain(name, design, source, lost)
+        if design.electrodes:
+            self.notes += self._limit_notes()
         self.decoder = name
         self.inputs: Mapping[str, Any] = inputs | named_inputs([design])
 
@@ -107,6 +124,10 @@ class Viewer:
         if not isinstance(self.brain.source, Stimulation):
             raise InputError("This design has no array.")
         return self.brain.source.prosthesis
+
+    def sources(self, picture: object = None) -> tuple[Path, ...]:
+        """The files that a result of this viewer was made from, which saving must not replace."""
+        return (*self._sources, *folders.paths_among(picture))
 
     def see(self, picture: PictureSource | Picture, photo_deg: float | None = None) -> SeeResult:
         """One picture, as in `photopsia.see`, without setting the design up again."""
@@ -123,6 +144,7 @@ class Viewer:
             "network": brain.decoder if trained else None,
             "record": self.record(framing, loaded.name, loaded.sha256),
             "notes": tuple(dict.fromkeys((*loaded.notes, *self.notes))),
+            "sources": self.sources(picture),
         }
         return self._by_pulses(target, about) if design.electrodes else self._by_light(frame, about)
 
@@ -193,6 +215,16 @@ class Viewer:
                 yield "No electrode can fire a cell: none is near enough for the charge limit."
             if min(self.prosthesis.caps.evoked, self.prosthesis.caps.pulses) < 1:
                 yield "The rate cap or the pulse budget leaves no whole pulse in a spike window."
+
+    def _limit_notes(self) -> tuple[str, ...]:
+        prosthesis = self.prosthesis
+        weak = prosthesis.working & prosthesis.activation.below_threshold
+        if not weak.any():
+            return ()
+        return (
+            f"Within charge_limit_mc_cm2 and max_shannon_k, {weak.sum():,} of the electrodes "
+            "cannot reach their threshold.",
+        )
 
     def _frames(self, pictures: ArrayLike) -> Grey:
         levels, design = np.asarray(pictures), self.design
