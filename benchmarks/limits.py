@@ -21,6 +21,7 @@ from benchmarks.measuring import print_table
 from photopsia.common.files.archives import MAX_ARRAYS_MB
 from photopsia.common.files.folders import MAX_JSON_MB
 from photopsia.common.files.picture_formats import MAX_PIXELS
+from photopsia.common.files.toml import MAX_TOML_MB
 from photopsia.common.tables.reading import MAX_COLUMNS
 from photopsia.common.tables.sheets import MAX_LINES, MAX_TABLE_MB
 from photopsia.common.tables.workbooks import MAX_CELLS, MAX_UNPACKED_MB
@@ -31,7 +32,6 @@ from photopsia.patient.models.protocol import MAX_TRIALS
 from photopsia.retina.design.curve_tables import MAX_DISTANCES
 from photopsia.retina.design.layouts import MAX_ELECTRODES
 from photopsia.retina.eye.mosaic import MAX_CONES
-from photopsia.retina.files.study_files import MAX_STUDY_MB
 from photopsia.retina.studies.sweeps import MAX_DESIGNS
 from photopsia.retina.workflows.study import plan_study
 
@@ -161,7 +161,7 @@ CASES = {
     "cones": (MAX_CONES, 1, cones),
     "electrodes, with `see`": (MAX_ELECTRODES, 1, electrodes),
     "distances of curves": (MAX_DISTANCES, 1, curves),
-    "a study file, MB": (MAX_STUDY_MB, 1, lambda path, n: study_file(path, 1, n)),
+    "a study file, MB": (MAX_TOML_MB, 1, lambda path, n: study_file(path, 1, n)),
     "designs, planned": (MAX_DESIGNS, 1, study_file),
     "`model.json`, MB": (MAX_JSON_MB, 1, lambda path, n: model(path, text_mb=n)),
     "arrays unpacked, MB": (MAX_ARRAYS_MB, 1, model),

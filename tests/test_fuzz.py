@@ -36,7 +36,7 @@ TABLES = {
     ),
     "thresholds": (
         STIMULI.replace("current", "threshold"),
-        lambda path: read_thresholds(path, ["contact"]).stimuli,
+        lambda path: read_thresholds(path, ["contact"], []).stimuli,
     ),
     "cones": (
         "x_deg,y_deg,kind\n-10,0.5,L\n-10.02,0.5,S\n-10,0.52,M\n-10.02,0.52,L\n",

@@ -4,7 +4,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.loop import drawings, priors, speed, suggestions
+from benchmarks.loop import drawings, priors, speed, start, suggestions
 
 
 def _on_one_thread(part, options):
@@ -15,6 +15,7 @@ def _on_one_thread(part, options):
 PARTS = {
     name: partial(_on_one_thread, part)
     for name, part in (
+        ("start", start),
         ("suggest", suggestions),
         ("prior", priors),
         ("encode", drawings),

@@ -13,7 +13,9 @@ from benchmarks.measuring import cpu_seconds, print_table
 def run():
     frame = list(patterns())[-1]
     video, photo = (np.kron(frame, np.ones(scale, np.uint8)) for scale in ((8, 10), (48, 64)))
-    work = {"first trials": partial(photopsia.suggest, **STIMULATOR)}
+    work = {"a search": partial(photopsia.suggest, **STIMULATOR)}
+    searched = photopsia.volunteer(answer=work["a search"]())
+    work["first trials"] = partial(photopsia.suggest, searched, **STIMULATOR)
     for count in (50, 300, 2000):
         trials = photopsia.volunteer(trials=count, seed=200).table
         model = fitted(trials[:-40])

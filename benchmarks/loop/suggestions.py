@@ -1,27 +1,28 @@
 """How many trials `suggest` saves.
 
-It starts from the first 20 a contact of the random trials, or from its own 25 first trials. The
-random trials and the examination always span the stimulator's whole range.
+It starts from the first 20 a contact of the random trials, or from its own search and 25 first
+trials. The random trials and the examination always span the stimulator's whole range.
 """
 
+from itertools import product
+
 import numpy as np
-import pandas as pd
 
 import photopsia
 from benchmarks.loop.volunteers import (
     STIMULATOR,
     Examiner,
+    answers,
     fitted,
     paired_ratio,
     random_trials,
 )
 from benchmarks.measuring import print_table
 from photopsia.patient.simulation import MECHANISMS
-from photopsia.patient.stimuli import STIMULUS
 
 # More volunteers than elsewhere, since the differences are small.
 SEEDS = range(220, 260)
-ARMS = (("random", "the stimulator's"), ("random", "as tested"), ("its own", "as tested"))
+ARMS = tuple(product(("random", "its own"), ("as tested", "the stimulator's")))
 SUGGESTED = (20, 30, 40, 50, 60, 80, 100)
 RANDOM = (20, 30, 40, 50, 60, 80, 100, 140, 200)
 # Each volunteer's errors at these counts are averaged, since one count's are noisy.
@@ -51,25 +52,22 @@ def _curves(person):
     first = fitted(trials[: 4 * RANDOM[0]])
     later = (photopsia.update(first, trials[4 * RANDOM[0] : 4 * count]) for count in RANDOM[1:])
     curves = [[examiner.error(model) for model in (first, *(one.model for one in later))]]
-    ladder = fitted(_answers(person, photopsia.suggest(seed=person.seed, **STIMULATOR)))
+    search = answers(person, photopsia.suggest(**STIMULATOR))
+    ladder = answers(person, photopsia.suggest(search, seed=person.seed, **STIMULATOR))
     for start, limits in ARMS:
-        model = first if start == "random" else ladder
-        options = STIMULATOR if limits == "the stimulator's" else {}
+        # The random trials are handed the true threshold, so finding it is not counted.
+        model, uncounted = (
+            (first, 0) if start == "random" else (fitted([search, ladder]), len(search))
+        )
+        options = {} if limits == "as tested" else STIMULATOR | {"beyond_tested": True}
         errors = [examiner.error(model)]
         for count in SUGGESTED[1:]:
-            more = 4 * count - len(model.history.stimuli)
+            more = 4 * count + uncounted - len(model.history.stimuli)
             asked = photopsia.suggest(model, more, seed=person.seed, **options)
-            model = photopsia.update(model, _answers(person, asked)).model
+            model = photopsia.update(model, answers(person, asked)).model
             errors.append(examiner.error(model))
         curves.append(errors)
     return curves
-
-
-def _answers(person, asked):
-    table = asked.table
-    return pd.DataFrame(
-        person.answers(table[list(STIMULUS)].to_numpy(), table.contact.to_numpy(str))
-    )
 
 
 def _share(ours, random):

@@ -6,7 +6,7 @@ from scipy import stats
 
 import photopsia
 from photopsia.patient.simulation import CONTACTS
-from photopsia.patient.stimuli import Stimuli
+from photopsia.patient.stimuli import STIMULUS, Stimuli
 
 # Every method was developed on seeds 1 to 20, so none of those is reported.
 SEEDS = range(200, 220)
@@ -21,6 +21,7 @@ STIMULATOR = {
     "frequencies_hz": (40, 80, 160, 240, 320),
     "max_charge_nc": 300,
     "max_train_charge_nc": 17 * 300,
+    "max_train_ms": 17 * 1000 / 40,
     "max_thresholds": 6,
 }
 
@@ -33,7 +34,17 @@ def random_trials(person, count):
 def fitted(trials, **options):
     """The least validation, which the process for position does not depend on."""
     quick = {"targets": PLACE, "models": "gp", "folds": 2, "repeats": 1, "jobs": 1}
-    return photopsia.fit(trials, **quick, **options).model
+    return photopsia.fit(trials, **quick | options).model
+
+
+def answers(person, suggested):
+    """The trials that are run: each series of a search stops at the first that is seen."""
+    asked = suggested.table
+    values, contacts = asked[list(STIMULUS)].to_numpy(), asked.contact.to_numpy(str)
+    table = pd.DataFrame(person.answers(values, contacts))
+    if "series" in asked:
+        return table[table.seen.groupby(asked.series).cumsum() == table.seen]
+    return table
 
 
 def true_places(person, stimuli):

@@ -24,7 +24,7 @@ def unread(arguments, *closed, unbuffered=""):
 def test_help_and_mistakes_keep_their_status(unbuffered):
     done = unread(["fit", "--help"], "stdout", unbuffered=unbuffered)
     assert (done.returncode, done.stderr) == (0, b"")
-    assert unread(["fit"], "stderr", unbuffered=unbuffered).returncode == 2
+    assert unread(["fit", "--nonsense"], "stderr", unbuffered=unbuffered).returncode == 2
 
 
 def test_a_fit_with_notes_is_saved_though_nobody_reads(tmp_path):

@@ -23,9 +23,11 @@ from photopsia.patient.stimuli import (
 TABLE_SLACK = 1e-6
 _COMPARISONS_AT_ONCE = 2**22
 
-# How far a stimulus must lie above all the others to be suspect. Both are assumed. A current that
-# is typed ten times too high is at least 10 / 6 times the top of trials from 1 to 6 thresholds.
-_LONE_IN_THRESHOLDS, _LONE_IN_ANY_QUANTITY = 1.6, 3.0
+# How far a stimulus must lie above all the others to be suspect. All are assumed.
+_LONE = 3.0
+# A current typed ten times too high is at least 10 / 6 times the top of trials from 1 to 6
+# thresholds. That smaller gap counts if the stimulus is nearly ten times the faintest.
+_LONE_IF_TENFOLD, _NEARLY_TENFOLD = 1.6, 8.0
 _FEWEST_BELOW: Mapping[int, int] = MappingProxyType({1: 2, 2: 8})
 """For one suspect stimulus and for two, the fewest others that make them lone."""
 
@@ -65,7 +67,7 @@ class Exposure:
 
         It is 0 where there is no such trial. The `waived` quantities are not compared.
         """
-        wanted = _levels(np.column_stack([np.zeros(len(trains)), trains]))
+        wanted = levels(np.column_stack([np.zeros(len(trains)), trains]))
         strongest, highest = self._strongest * (1 + slack), np.zeros(len(trains))
         if CURRENT in waived:
             strongest[:, CURRENT] = np.inf
@@ -92,15 +94,15 @@ class Exposure:
     @cached_property
     def _strongest(self) -> Floats:
         """The levels of the trials that no other trial covers, which alone decide the rule."""
-        left, kept = np.unique(_levels(self.trials), axis=0), [_no_stimuli()]
+        left, kept = np.unique(levels(self.trials), axis=0), [_no_stimuli()]
         while len(left):
             kept.append(left[-1:])
             left = left[(left > left[-1]).any(axis=1)]
         return np.vstack(kept)
 
 
-def _levels(stimuli: Floats) -> Floats:
-    """A single pulse has no rate, so that of any trial is as high."""
+def levels(stimuli: Floats) -> Floats:
+    """(rows, 4) stimuli as the rule compares them: a single pulse has a rate of 0."""
     return np.nan_to_num(quantities(stimuli)[:, :CHARGE])
 
 
@@ -113,10 +115,12 @@ def lone(stimuli: Floats, thresholds_ua: Floats) -> np.ndarray:
         stimuli, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
     in_trains = np.where(distinct[:, PULSES] > 1, 1, np.nan)
+    multiples = distinct[:, CURRENT] / thresholds_ua[first]
+    is_tenfold = multiples.max(initial=0) >= _NEARLY_TENFOLD * multiples.min(initial=np.inf)
     measures = [
-        (distinct[:, CURRENT] / thresholds_ua[first], _LONE_IN_THRESHOLDS),
-        *((values, _LONE_IN_ANY_QUANTITY) for values in quantities(distinct).T[:CHARGE]),
-        (in_trains * train_ms(distinct), _LONE_IN_ANY_QUANTITY),
+        (multiples, _LONE_IF_TENFOLD if is_tenfold else _LONE),
+        *((values, _LONE) for values in quantities(distinct).T[:CHARGE]),
+        (in_trains * train_ms(distinct), _LONE),
     ]
     suspect = np.zeros(len(distinct), dtype=bool)
     for values, gap in measures:

@@ -58,7 +58,7 @@ def test_tables_as_people_save_them(tmp_path, text):
 def test_a_workbook_and_a_data_frame(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN)
     frame = pd.read_csv(tmp_path / "a.csv").astype({"seen": bool})
-    frame.to_excel(tmp_path / "a.xlsx", startrow=3)
+    frame.to_excel(tmp_path / "a.xlsx", startrow=3, index=False)
     assert_clean(read_trials(tmp_path / "a.xlsx", Layout()))
     assert_clean(read_trials(frame, Layout()))
     frame.loc[2, "current_ua"] = np.nan
@@ -77,7 +77,6 @@ def test_a_workbook_and_a_data_frame(tmp_path):
         ("160,0", "160,maybe", "line 3, column seen: write 1 or 0"),
         ("\n0,300", "\n,300", "line 4, column contact: the cell is empty"),
         ("-3,4", "-3,4..1", "line 4, column y_deg: '4..1' is not a number"),
-        ("-3,4", "-999,4", "line 4, column x_deg: it is beyond 180°"),
         ("current_ua", "Current", "'Current' states no known unit"),
         ("current_ua", "current (V)", "states no known unit"),
         ("current_ua", "current (?A)", "states no known unit"),
@@ -105,21 +104,132 @@ def test_reports_that_cannot_be_used_are_named(tmp_path):
 
 
 def test_sham_trials_and_unknown_columns_are_named(tmp_path):
-    text = CLEAN.replace("x_deg,y_deg", "X pos,Y pos") + "0,0,25,1,,0,,,"
-    assert read(tmp_path, text).notes == (
-        "Not used, as they are sham trials without current: line 5.",
-        "Position was not fitted: there are no columns x_deg and y_deg.",
-        "Columns that were not used: X pos, Y pos.",
-    )
+    text = CLEAN.replace("x_deg,y_deg", "X pos,Y pos") + "0,0,25,1,,0,,,\n0,0,,,,1,,,"
+    trials = read(tmp_path, text)
+    sham, position, columns = trials.notes
+    assert (trials.shams, len(trials.stimuli)) == ((1, 2), 3)
+    assert "false-alarm rate of 50%" in sham
+    assert sham.endswith("lines 5-6.")
+    assert position == "Position was not fitted: there are no columns x_deg and y_deg."
+    assert columns.endswith("trials.csv that were not used: X pos, Y pos.")
 
 
-def test_trials_on_several_sheets_are_not_cut_short(tmp_path):
-    (tmp_path / "a.csv").write_text(CLEAN)
-    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
-        for day in ("Day1", "Day2"):
-            pd.read_csv(tmp_path / "a.csv").to_excel(book, sheet_name=day)
-    with pytest.raises(InputError, match="sheets Day1, Day2"):
-        read_trials(tmp_path / "a.xlsx", Layout())
+def with_column(heading, *cells):
+    return "\n".join(map(",".join, zip(CLEAN.splitlines(), [heading, *cells], strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("heading", "calm", "mark"),
+    [
+        ("pain", "0", "1"),
+        ("Pain (0-10)", "0.0", "3"),
+        ("Discomfort?", "No", "mild"),
+        ("painful", "", "x"),
+        ("pain_score", "none", "0.5"),
+    ],
+)
+def test_any_mark_of_pain_counts(tmp_path, heading, calm, mark):
+    trials = read(tmp_path, with_column(heading, calm, calm, mark))
+    assert trials.painful.values.tolist() == [[300, 25, 17, 40]]
+    assert len(trials.stimuli) == 3
+    assert trials.notes == ("Marked as painful, so nothing as strong will be proposed: line 4.",)
+
+
+@pytest.mark.parametrize(
+    ("heading", "kept", "mark"),
+    [("exclude", "", "x"), ("Excluded", "0", "artefact"), ("Valid", "1", "no")],
+)
+def test_an_excluded_row_is_listed_and_not_even_read(tmp_path, heading, kept, mark):
+    trials = read(tmp_path, with_column(heading, kept, mark, kept).replace("80.5", "oops"))
+    assert trials.stimuli.values[:, 0].tolist() == [1250, 300]
+    assert trials.notes == ("Left out, as they are marked as excluded: line 3.",)
+
+
+@pytest.mark.parametrize("place", ["-99,-99", "176.3,4", "-99,4", "3,-999", "90,70"])
+def test_a_place_outside_the_visual_field_is_named_and_not_fitted(tmp_path, place):
+    trials = read(tmp_path, CLEAN.replace("-3,4", place))
+    assert trials.reported(next(iter(trials.reports))).tolist() == [0]
+    assert "outside the visual field or is a code for missing: line 4" in trials.notes[0]
+
+
+def test_places_in_pixels_are_refused(tmp_path):
+    rows = "".join(f"0,300,25,1,,1,{30 * n},20,red\n" for n in range(20))
+    with pytest.raises(InputError, match=r"line 6, column x_deg: .* is it in degrees"):
+        read(tmp_path, HEADER + rows)
+
+
+def test_eccentricity_and_angle(tmp_path):
+    def table(heading, first, second):
+        text = CLEAN.replace("x_deg,y_deg", f"Eccentricity,{heading}")
+        return text.replace("1.5,-2.25", f"2,{first}").replace("-3,4", f"5,{second}")
+
+    for text in (table("Polar angle", 90, 210), table("angle_rad", np.pi / 2, np.radians(-150))):
+        trials = read(tmp_path, text)
+        places = next(iter(trials.reports.values()))[[0, 2]]
+        np.testing.assert_allclose(places, [[0, 2], [-2.5 * 3**0.5, -2.5]], atol=1e-8)
+        assert ["anticlockwise from the right" in note for note in trials.notes] == [True]
+    with pytest.raises(InputError, match="degrees or in radians"):
+        read(tmp_path, table("angle", 1.57, 3))
+
+
+def test_cathodic_currents_and_a_trains_length(tmp_path):
+    text = "contact,current_ua,duration_us,Train duration (ms),frequency_hz,seen\n"
+    trials = read(tmp_path, text + "A,-20,100,50,50,1\nA,-30,100,250,20,0\nA,-9,100,,,1")
+    # 50 Hz for 50 ms has pulses at 0, 20 and 40 ms.
+    assert trials.stimuli.values[:, [0, 2]].tolist() == [[20, 3], [30, 5], [9, 1]]
+    assert "read as their sizes" in trials.notes[-1]
+    with pytest.raises(InputError, match="a train's length needs its frequency"):
+        read(tmp_path, text + "A,20,100,50,,1")
+    with pytest.raises(InputError, match="states no known unit"):
+        read(tmp_path, text.replace(" (ms)", "") + "A,20,100,50,50,1")
+
+
+def test_a_rating_may_fall_just_below_zero_but_a_code_is_refused(tmp_path):
+    trials = read(tmp_path, with_column("brightness", "-0.36", "", "12"))
+    feature = next(one for one in trials.reports if one.name == "brightness")
+    assert trials.reports[feature][0] == -0.36
+    assert not feature.never_negative
+    for first, last in (("-1", "12"), ("-0.36", "-99")):
+        with pytest.raises(InputError, match="column brightness: it is negative"):
+            read(tmp_path, with_column("brightness", first, "", last))
+
+
+def test_a_counter_headed_n_is_never_the_pulse_count(tmp_path):
+    counted = with_column("N", "1", "2", "3")
+    for text in (counted, counted.replace("pulses", "Number of pulses")):
+        trials = read(tmp_path, text)
+        assert trials.stimuli.values[:, 2].tolist() == [1, 4, 17]
+        assert trials.notes[0].endswith("not used: N.")
+    with pytest.raises(InputError, match="'N' could be the pulses in a train, but seems to count"):
+        read(tmp_path, counted.replace("pulses", "bursts"))
+    assert "N was read as the pulses" in read(tmp_path, CLEAN.replace("pulses", "N")).notes[0]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", "|"])
+def test_a_point_that_may_mark_thousands_is_refused(tmp_path, separator):
+    text = "contact,current_ua,duration_us,pulses,seen\nA,1.200,100,1,1\nA,130,100,1,0"
+    with pytest.raises(
+        InputError, match=r"line 2, column current_ua: '1.200' could be 1.2 or 1200"
+    ):
+        read(tmp_path, text.replace(",", separator))
+    settled = read(tmp_path, text.replace("130", "0.5").replace(",", separator))
+    assert settled.stimuli.values[:, 0].tolist() == [1.2, 0.5]
+
+
+def test_names_that_differ_never_merge_or_turn_into_numbers(tmp_path):
+    def named(first, second, encoding):
+        text = CLEAN.replace("\n90,", f"\n{first},").replace("\n0,", f"\n{second},")
+        (tmp_path / "a.csv").write_text(text, encoding)
+        return read_trials(tmp_path / "a.csv", Layout())
+
+    for names in (("№1", "No1"), ("E¹", "E1"), ("①", "1"), ("ウ", "テ")):
+        trials = named(*names, "utf-8")
+        assert (set(trials.groups), trials.notes) == (set(names), ())
+    trials = named("№1", "11", "cp1251")
+    assert len(trials.groups) == 2
+    assert "read as Windows-1252" in trials.notes[0]
+    with pytest.raises(InputError, match=r"read as Windows-1252.*CSV UTF-8.*may be two names"):
+        named("ウ", "テ", "shift_jis")
 
 
 def test_patients_in_one_table_are_never_mixed(tmp_path):

@@ -137,7 +137,7 @@ def test_a_saved_model_predicts_the_same(fitted, folder, fresh):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "newer photopsia"),
+        ({"format": 3}, "newer photopsia"),
         ({"arrays_sha256": "0"}, "does not match"),
         ({"predictors": []}, "damaged"),
         ({"encoding": 3}, "damaged"),
@@ -161,29 +161,14 @@ def test_a_model_survives_windows_line_ends_and_a_byte_order_mark(folder, tmp_pa
     assert load_model(tmp_path).encoding == load_model(folder).encoding
 
 
-def test_stimuli_outside_the_tested_range_are_marked(fitted, trials):
+def test_stimuli_that_no_one_trial_covers_are_marked(fitted, trials):
     assert not predict(fitted, trials).table.extrapolated.any()
-    most = trials.query("contact == '0'").current_ua.max()
-    stimuli = [
-        [0, 200, 100, 5, 160],
-        [0, most + 1, 25, 5, 160],
-        [0, 200, 100, 18, 160],
-        [0, 200, 100, 5, 30],
-        [0, most, 400, 5, 160],
-        [0, 500, 100, 1, np.nan],
-    ]
-    assert predict(fitted, np.array(stimuli)).table.extrapolated.tolist() == [
-        False,
-        True,
-        True,
-        True,
-        True,
-        False,
-    ]
-    with pytest.raises(
-        InputError, match="row 1, column contact: unknown contact '45'; the trials have 0, 90"
-    ):
-        predict(fitted, np.array([stimuli[0], [45, 200, 100, 5, 160]]))
+    own = trials.query("contact == '0'")
+    most = own.current_ua.max()
+    tested = [[0, 1, 10, 2, 30], [0, own.current_ua[own.duration_us >= 100].max(), 100, 1, np.nan]]
+    beyond = [[0, most + 1, 25, 1, 1], [0, 9, 25, 18, 160], [0, most, 400, 1, 1], [0, 9, 25, 5, 5]]
+    found = predict(fitted, np.array(tested + beyond)).table.extrapolated
+    assert found.tolist() == [False] * 2 + [True] * 4
 
 
 def test_the_report_has_the_papers_tables_and_figures(folder):
@@ -298,7 +283,7 @@ def test_text_from_a_table_stays_text(trials, tmp_path):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda t: t[:30], {}, "Contact 0 has . trials that report position: too few"),
+        (lambda t: t[:30], {}, "Contact 90 has . trials that report position: too few"),
         (lambda t: t.assign(y_deg=3.0), {}, "y_deg is constant"),
         (lambda t: t.assign(**dict.fromkeys(STIMULUS, 5)), {}, "every input is constant"),
         (lambda t: t.drop(columns="session"), {"folds": "session"}, "column named session"),
@@ -313,6 +298,35 @@ def test_text_from_a_table_stays_text(trials, tmp_path):
 def test_what_cannot_be_fitted_gets_a_message(trials, change, options, message):
     with pytest.raises(InputError, match=message):
         fit(change(trials), **options)
+
+
+@pytest.mark.parametrize("pool", [False, True])
+def test_a_dead_contact_is_left_out_and_the_rest_go_on(trials, tmp_path, pool):
+    alive = trials.contact != "180"
+    table = trials.assign(seen=trials.seen * alive)
+    result = fit(table, models="gp", folds=2, pool=pool, **QUICK)
+    assert any("Left out of the fit of position: contact 180" in note for note in result.notes)
+    found = predict(result.save(tmp_path), trials)
+    assert (found.table.x_deg.notna() == alive).all()
+    assert ((found.table.colour != "") == alive).all()
+    assert found.table.seen[~alive].max() < 0.5
+    assert "position is left empty for 180" in found.notes[0]
+
+
+def test_false_alarms_on_sham_trials_enter_the_threshold():
+    random = np.random.default_rng(0)
+    currents = np.tile(np.geomspace(20, 500, 20), 40)
+    perceived = random.random(800) < 1 / (1 + (100 / currents) ** 8)
+    real = pd.DataFrame({"current_ua": currents, "seen": perceived | (random.random(800) < 0.5)})
+    shams = pd.DataFrame({"current_ua": 0, "seen": np.arange(100) % 2 == 0})
+
+    def threshold_ua(table):
+        table = table.assign(contact="A", duration_us=100, pulses=1)
+        found = fit(table, folds=2, **QUICK).model.encoding.threshold
+        return found.current_ua(np.array([100.0, 1, 1]), "A")
+
+    assert threshold_ua(pd.concat([real, shams])) == pytest.approx(100, rel=0.1)
+    assert threshold_ua(real) < 60
 
 
 def test_a_side_feature_with_too_few_reports_is_left_out_with_a_note(trials):
@@ -334,4 +348,4 @@ def test_a_published_workbook_as_it_was_saved(shared):
     _, options = published(shared / "trials")["Winawer"]
     result = fit(shared / "trials/winawer2016.xlsx", models="linear", pool=True, **options, **QUICK)
     assert result.errors.n[0] == 79
-    assert all("lines" in note for note in result.notes)
+    assert all("lines" in note or note.startswith("Columns of") for note in result.notes)

@@ -90,11 +90,15 @@ def test_the_commands_close_the_loop(alike, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     alike.save("earlier")
     fit = "--targets x_deg,y_deg --models mean --folds 2 --repeats 1 --jobs 1 --prior earlier"
+    limits = "--max-current-ua 3000 --max-charge-nc 300 --durations-us 50,200 --max-pulses 9 "
+    limits += "--frequencies-hz 40,160 --contacts 0,90"
     for command in (
-        "suggest --max-current-ua 3000 --max-charge-nc 300 --durations-us 50,200 --max-pulses 9 "
-        "--frequencies-hz 40,160 --contacts 0,90 -o first.csv",
+        f"suggest {limits} -o search.csv",
+        "volunteer --answer search.csv -o day0.csv",
+        f"fit day0.csv {fit}",
+        f"suggest photopsia-fit {limits} -o first.csv",
         "volunteer --answer first.csv -o day1.csv",
-        f"fit day1.csv {fit}",
+        f"fit day1.csv {fit} --force",
         "suggest photopsia-fit --count 7",
         "volunteer --answer suggestions.csv -o day2.csv",
         f"fit day1.csv day2.csv {fit} --force",

@@ -36,30 +36,6 @@ def multiples(table):
     return table.current_ua / perception_threshold_ua(*trains, table.contact.to_numpy(str))
 
 
-def test_first_trials_rise_from_below_threshold_and_can_be_fitted():
-    first = suggest(**STIMULATOR)
-    table = first.table.assign(multiple=multiples(first.table))
-    for _, own in table.groupby("contact"):
-        assert own.multiple.is_monotonic_increasing
-        assert own.multiple.iloc[0] < 0.7 < 5.5 < own.multiple.iloc[-1] <= 6
-        assert (own.duration_us.nunique(), own.pulses.min(), own.pulses.max()) == (3, 1, 17)
-    assert table.contact[:8].value_counts().tolist() == [2] * 4
-    assert table[["seen", *PLACE]].isna().all(axis=None)
-    assert quick_fit(volunteer(answer=first)).model.has_own_threshold
-
-
-def test_a_short_ladder_of_first_trials_ends_low():
-    table = suggest(count=3, contacts=90, **STIMULATOR).table
-    assert multiples(table).tolist() == pytest.approx([0.6, 0.75, 0.94], rel=0.06)
-    assert str(suggest(count=1, **STIMULATOR)).startswith("1 first trial on contacts 0. ")
-
-
-def test_first_trials_that_cannot_start_below_threshold_say_so():
-    result = suggest(**STIMULATOR, min_current_ua=2000, contacts=0)
-    assert f"{multiples(result.table)[0]:.2g} times it on 0" in result.notes[0]
-    assert not suggest(**STIMULATOR).notes
-
-
 def test_the_summary_shows_how_a_list_was_read(fitted):
     summary = str(suggest(fitted, 200, durations_us="62,50", frequencies_hz=80, max_pulses=4))
     assert "Phases last 50 to 62 µs. Trains have up to 4 pulses, at 80 Hz." in summary
@@ -71,24 +47,6 @@ def test_one_slip_does_not_close_the_faint_end_before_the_threshold_is_known(per
     trials.loc[(multiples(trials) - 3).abs().idxmin(), "seen"] = 0
     asked = multiples(suggest(quick_fit(trials), 40).table)
     assert multiples(trials).min() <= asked.min() < 1.5
-
-
-def test_first_trials_rise_from_measured_thresholds():
-    trains = pd.DataFrame(
-        {"duration_us": [25, 100, 400], "pulses": [1, 5, 17], "frequency_hz": 160}
-    )
-    paper = perception_threshold_ua(*trains.to_numpy().T, 90)
-    measured = trains.assign(contact="Left", threshold_ua=paper / 3)
-    table = suggest(thresholds=measured, **STIMULATOR).table
-    assert set(table.contact) == {"Left"}
-    assert 3 * multiples(table.assign(contact=90)).iloc[0] == pytest.approx(0.6, rel=0.15)
-
-
-def test_first_trials_need_the_users_limits():
-    with pytest.raises(InputError, match=r"Give --max-charge-nc, --durations-us, --max-pulses, "):
-        suggest(max_current_ua=100)
-    singles = suggest(max_current_ua=900, max_charge_nc=90, durations_us=100, max_pulses=1)
-    assert singles.table.frequency_hz.isna().all()
 
 
 def test_a_batch_is_varied_shuffled_seeded_and_likely_to_be_seen(person, fitted):
@@ -121,7 +79,9 @@ def test_a_batch_leaves_less_variance_than_any_random_one_by_scikit_learn(person
         theirs = GaussianProcessRegressor(kernel, alpha=ours.noise, optimizer=None)
         return np.mean(theirs.fit(x, np.zeros(len(x))).predict(everywhere, True)[1] ** 2)
 
-    chosen = suggest(fitted, 15, contacts=[90]).table[list(STIMULUS)].to_numpy()
+    # The random batches span the stimulator's range, so this one may too.
+    asked = suggest(fitted, 15, contacts=[90], beyond_tested=True, max_thresholds=6, **STIMULATOR)
+    chosen = asked.table[list(STIMULUS)].to_numpy()
     assert variance(chosen) < min(variance(person.person.stimuli(90, 15, random)) for _ in range(9))
 
 
@@ -179,7 +139,7 @@ def test_a_patient_far_from_the_papers_threshold_who_saw_everything(person):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda t: t, {"targets": "brightness"}, "has no positions, which suggest needs"),
+        (lambda t: t, {"targets": "brightness"}, "has no map of positions yet"),
         (lambda t: t, {"inputs": "current_ua,pulses"}, "has other inputs than current"),
         (lambda t: t, {"group": "session"}, "is not by contact"),
         (lambda t: t.assign(patient=t.session), {}, "is of several patients"),

@@ -36,17 +36,20 @@ def write_atomically(
                     file.flush()
                     os.fsync(file.fileno())
             _swap(folder, aside, list(files), removed)
-        finally:
+        except BaseException:
             # Old files that could not be moved back stay there.
-            if not any(aside.glob("old-*")) or not any(aside.glob("new-*")):
+            if not any(aside.glob("old-*")):
                 shutil.rmtree(aside, ignore_errors=True)
+            raise
+        shutil.rmtree(aside, ignore_errors=True)
 
 
 def _swap(folder: Path, aside: Path, names: list[str], removed: Collection[str]) -> None:
     *coming, last = ((aside / f"new-{at}", folder / name) for at, name in enumerate(names))
     old = [folder / name for name in (*names[:-1], *removed) if os.path.lexists(folder / name)]
     going = [(file, aside / f"old-{at}-{file.name}") for at, file in enumerate(old)]
-    listing = last[1].read_bytes() if last[1].exists() and (coming or going) else None
+    if listed := last[1].exists() and bool(coming or going):
+        shutil.copy2(last[1], aside / "listing")
     done: list[tuple[Path, Path]] = []
     try:
         # Windows refuses this for a file that is open in a spreadsheet. Nothing has changed yet.
@@ -57,9 +60,10 @@ def _swap(folder: Path, aside: Path, names: list[str], removed: Collection[str])
             done.append((source, target))
     except BaseException as error:
         for move in reversed(done):
-            move[1].replace(move[0])
-            if move == last and listing is not None:
-                last[1].write_bytes(listing)
+            if move == last and listed:
+                (aside / "listing").replace(last[1])
+            else:
+                move[1].replace(move[0])
         if isinstance(error, OSError):
             file = source if source in old else target
             raise InputError(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from photopsia.common.arrays import Floats
+from photopsia.common.arrays import Floats, Integers
+from photopsia.patient.exposure import levels
 from photopsia.patient.loop.envelope import Envelope
 from photopsia.patient.loop.repertoire import painful_multiple
 from photopsia.patient.loop.thresholds import MAX_RISE, Thresholds, as_strong_ua
@@ -12,17 +13,15 @@ MOST_THRESHOLDS = 6.0
 """Assumed: where first trials end, unless the user's limits say otherwise."""
 # Assumed: where they start on a contact that has no trials yet.
 _UNTRIED_START = 0.6
-_TRAINS_TRIED = 4000
-# How far under the wanted multiple of its threshold a train may stay, for the sake of variety.
-_NEAR_ENOUGH = 0.85
+_TRAINS_TRIED = 600
 
 
 class Ladder:
     """One contact's first trials, which rise in multiples of the `expected` threshold.
 
     That threshold rests partly on another volunteer's constants, so it only chooses among trains
-    and lowers currents. The `known` thresholds alone say how high a current may go. Without them,
-    the user has asked to trust the expected one.
+    and lowers currents. How high a current may go follows from the `known` thresholds alone, by
+    the worst case between waveforms. Without them, the user has asked to trust the expected one.
     """
 
     def __init__(
@@ -33,54 +32,89 @@ class Ladder:
         known: Thresholds | None,
         random: np.random.Generator,
     ) -> None:
-        anchors = np.vstack([known.measured, known.below]) if known else np.empty((0, 4))
-        trains = np.vstack([envelope.trains(_TRAINS_TRIED, random), anchors[:, 1:]])
-        trains = np.unique(trains, axis=0)
-        threshold_ua, (low, high) = (
-            expected.current_ua(trains, contact),
-            envelope.currents_ua(trains),
-        )
-        most = envelope.limits.max_thresholds or MOST_THRESHOLDS
-        high = np.minimum(
-            high, threshold_ua * min(most, painful_multiple(envelope, expected, contact))
-        )
-        reach = np.full(len(trains), np.inf)
-        if known:
-            high = np.minimum(high, most * as_strong_ua(trains, anchors))
-            reach = as_strong_ua(trains, np.vstack([anchors, envelope.exposure.trials]))
         self._envelope, self._random = envelope, random
+        self._known = np.vstack([known.measured, known.below]) if known else np.empty((0, 4))
+        trains = np.vstack([envelope.trains(_TRAINS_TRIED, random), self._known[:, 1:]])
+        trains = np.unique(trains, axis=0)
+        threshold_ua = expected.current_ua(trains, contact)
+        least_threshold_ua = as_strong_ua(trains, self._known) if known else threshold_ua
+        most = envelope.limits.max_thresholds or MOST_THRESHOLDS
+        painful = painful_multiple(envelope, expected, contact)
+        low, high = envelope.currents_ua(trains)
+        high = np.min([high, min(most, painful) * threshold_ua, most * least_threshold_ua], axis=0)
         low, high = envelope.settable(low, low, high), envelope.settable(high, low, high)
         useful = high >= 0.99 * threshold_ua
-        if not (useful & (low <= self._next_ua(reach))).any():
-            useful[:] = False
-        self._trains, self._threshold_ua = trains[useful], threshold_ua[useful]
-        self._low_ua, self._high_ua, self._reach_ua = low[useful], high[useful], reach[useful]
+        self._trains, self._low_ua, self._high_ua = trains[useful], low[useful], high[useful]
+        self._threshold_ua, self._least_ua = threshold_ua[useful], least_threshold_ua[useful]
+        self._stairs = self._waveforms_to_climb(known.measured[:, 1:]) if known else np.arange(0)
+        self._given = np.vstack([self._known, envelope.exposure.trials])
+        self._can_start = self._low_ua <= self._next_ua(self._highest_multiple(self._given))
 
     def __len__(self) -> int:
-        """How many trains can reach their threshold."""
-        return len(self._trains)
+        """How many trains can be started with a small step."""
+        return int(self._can_start.sum())
 
     def climb(self, count: int) -> Floats:
-        """(count, 4) stimuli. Each step goes to the least used train that can come near it."""
+        """(count, 4) stimuli, of two kinds in turn.
+
+        One kind takes a step up, where possible on a waveform whose threshold was measured. At the
+        top, it is a random stimulus instead. The other kind widens most what counts as tested.
+        """
         trains, threshold_ua, low_ua = self._trains, self._threshold_ua, self._low_ua
-        start = 1.0 if len(self._envelope.exposure.trials) else _UNTRIED_START
-        start = max(start, (low_ua / threshold_ua).min())
-        end = min((self._high_ua / threshold_ua).max(), start * MAX_RISE ** (count - 1))
-        places = np.log(trains) / np.maximum(np.ptp(np.log(trains), axis=0), 1e-9)
-        crowding, reach_ua = 1e-6 * self._random.random(len(trains)), self._reach_ua
-        stimuli = np.empty((count, 4))
-        for stimulus, multiple in zip(stimuli, np.geomspace(start, end, count), strict=True):
-            wanted_ua, high_ua = (
-                multiple * threshold_ua,
-                np.minimum(self._high_ua, self._next_ua(reach_ua)),
+        multiple = 1.0 if len(self._envelope.exposure.trials) else _UNTRIED_START
+        multiple = max(multiple, (low_ua / threshold_ua)[self._can_start].min()) / MAX_RISE
+        top, reached = (self._high_ua / threshold_ua).max(), self._highest_multiple(self._given)
+        heights = levels(np.column_stack([low_ua, trains]))[:, 1:]
+        covers = np.asarray(np.all(heights[:, None] >= heights, axis=2))
+        tested_ua = np.maximum(self._envelope.exposure.highest_ua(trains), threshold_ua)
+        stimuli, stepped = np.empty((count, 4)), False
+        for stimulus in stimuli:
+            rising = multiple < top and not (stepped and multiple >= 1)
+            multiple *= MAX_RISE if rising else 1
+            high_ua = np.min(
+                [self._high_ua, self._next_ua(reached), multiple * threshold_ua], axis=0
             )
-            currents = self._envelope.settable(wanted_ua, low_ua, high_ua)
-            miss = np.nan_to_num(np.abs(np.log(currents / wanted_ua)), nan=np.inf)
-            at = np.where(miss <= miss.min() - np.log(_NEAR_ENOUGH), crowding, np.inf).argmin()
-            stimulus[:] = currents[at], *trains[at]
-            crowding += np.exp(-8 * np.square(places - places[at]).sum(axis=1))
-            reach_ua = np.maximum(reach_ua, as_strong_ua(trains, stimulus[None]))
+            currents = self._envelope.settable(high_ua, low_ua, high_ua * (1 + 1e-12))
+            gains = np.fmax(np.log(np.minimum(currents[:, None], self._high_ua) / tested_ua), 0)
+            gains = (gains * covers).sum(axis=1)
+            if rising:
+                at = self._step_up(currents)
+            elif stepped and gains.any():
+                at = int(gains.argmax())
+            else:
+                at, currents = self._at_random(currents)
+            stimulus[:], stepped = (currents[at], *trains[at]), rising or not stepped
+            tested_ua = np.where(covers[at], np.maximum(tested_ua, currents[at]), tested_ua)
+            reached = max(reached, self._highest_multiple(stimulus[None]))
         return stimuli
 
-    def _next_ua(self, reach_ua: Floats) -> Floats:
-        return np.maximum(MAX_RISE * reach_ua, reach_ua + self._envelope.settings.step_ua)
+    def _waveforms_to_climb(self, measured: Floats) -> Integers:
+        """The rows of the measured trains. If none is allowed, that of the one nearest to them."""
+        rows = np.flatnonzero(np.all(self._trains[:, None] == measured, axis=2).any(axis=1))
+        return rows if len(rows) else np.argsort(self._threshold_ua / self._least_ua)[:1]
+
+    def _step_up(self, currents_ua: Floats) -> int:
+        """Any of the trains that go about furthest."""
+        multiples = np.nan_to_num(currents_ua / self._least_ua)
+        if multiples[self._stairs].any():
+            multiples *= np.isin(np.arange(len(multiples)), self._stairs)
+        return int(self._random.choice(np.flatnonzero(multiples >= 0.95 * multiples.max())))
+
+    def _at_random(self, high_ua: Floats) -> tuple[int, Floats]:
+        """A train that can be seen if there is one, and currents from threshold up to these."""
+        multiples = np.nan_to_num(high_ua / self._threshold_ua)
+        at = self._random.choice(np.flatnonzero(multiples >= min(MAX_RISE, multiples.max())))
+        wanted_ua = self._threshold_ua * multiples[at] ** self._random.random()
+        return int(at), self._envelope.settable(wanted_ua, self._low_ua, high_ua)
+
+    def _highest_multiple(self, given: Floats) -> float:
+        """The multiple of a measured threshold that some stimuli surely reach."""
+        if not len(self._stairs):
+            return np.inf
+        reached_ua = as_strong_ua(self._trains[self._stairs], given)
+        return float((reached_ua / self._least_ua[self._stairs]).max())
+
+    def _next_ua(self, reached: float) -> Floats:
+        """The highest current of each train that is a small step up from that multiple."""
+        level_ua = reached * self._least_ua
+        return np.maximum(MAX_RISE * level_ua, level_ua + self._envelope.settings.step_ua)

@@ -9,7 +9,7 @@ from photopsia.patient.loop.envelope import Envelope
 from photopsia.patient.loop.thresholds import Thresholds
 from photopsia.patient.stimuli import CURRENT, NO_FREQUENCY_HZ, PULSES
 
-RISE = 1.18
+RISE = 1.15
 """Assumed. Near threshold a stimulus is often missed, and each miss must cost little."""
 _START_UA = 1.0
 

@@ -29,7 +29,7 @@ def verdicts(assessment: Assessment) -> list[Answer]:
     if assessment.trials.pulse_trains and not assessment.model.features:
         advice = "There is no map yet. For its first trials, give suggest this model and limits."
         found.append(Answer("next", advice))
-    if assessment.model.prior:
+    if assessment.model.prior and assessment.model.mapped:
         found.append(Answer("prior", " ".join(_prior(assessment))))
     if assessment.threshold_source:
         found.append(Answer("threshold", f"The models use {assessment.threshold_source}."))

@@ -94,9 +94,9 @@ def _complete(limits: Limits, contact: str) -> Limits:
     if missing := [name for name in _NEEDED if not (getattr(own, name) or waived.get(name))]:
         options = ", ".join(f"--{name.replace('_', '-')}" for name in missing)
         raise InputError(
-            f"Contact {contact} has no map yet, so its trials must go past what was tested, and "
-            f"the limits must be yours. Give {options} (in Python, {missing[0]}=...), or a file "
-            "of them with --limits."
+            f"Contact {contact} has no map of positions yet, so its trials must go past what was "
+            f"tested, and the limits must be yours. Give {options} (in Python, "
+            f"{missing[0]}=...), or a file of them with --limits."
         )
     return own
 
@@ -173,14 +173,15 @@ def _first_trials(
             f"seen. Ask for {_FIRST_A_CONTACT} a contact, or for more of them afterwards."
         )
     multiples = stimuli.values[:, 0] / expected.current_ua(stimuli.values[:, 1:], stimuli.groups)
-    rise = f"rise from {multiples.min():.2g} to {multiples.max():.2g} times"
+    rise = f"run from {multiples.min():.2g} to {multiples.max():.2g} times"
     if paper_threshold:
         why = f"As you asked, they {rise} a threshold with {source}."
     else:
         why = (
             f"They {rise} the threshold expected from this patient's "
-            f"{counted(len(owners), 'measurement')}. Each is at most {MAX_RISE - 1:.0%} or one "
-            "current step stronger than an earlier trial or a measured threshold on its contact."
+            f"{counted(len(owners), 'measurement')}. Past those, they rise by at most "
+            f"{MAX_RISE - 1:.0%} or one current step at a time, in multiples of a cautious "
+            "threshold, for which a longer phase, more pulses or a higher rate count in full."
         )
     how = "Run them in order, and stop a contact when the person asks."
     return Plan(stimuli, envelopes, "first trial", f"These go past what was tested. {why} {how}")

@@ -133,9 +133,9 @@ def safety_sentences(columns: Table) -> Iterator[str]:
     # Shown, since a list typed with a decimal comma reads as other values.
     rates = columns["frequency_hz"][columns["pulses"] > 1]
     longest_ms = train_ms(np.column_stack([columns[name] for name in STIMULUS])).max()
-    trains = f"Trains have up to {columns['pulses'].max():,} pulses, at {{}} Hz, "
+    trains = f"Trains have up to {columns['pulses'].max():,} pulses, at {{}} Hz."
     yield f"Phases last {_span(columns['duration_us'])} µs. " + (
-        f"{trains.format(_span(rates))}and last up to {longest_ms:,.4g} ms."
+        f"{trains.format(_span(rates))} The longest lasts {longest_ms:,.6g} ms."
         if len(rates)
         else "All are single pulses."
     )

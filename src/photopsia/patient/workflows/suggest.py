@@ -226,7 +226,6 @@ def _columns(plan: Plan, model: PatientModel | None, patient: str | None) -> pro
     reports = [
         column for feature in (model.features if model else ()) for column in feature.columns
     ]
-    names = {"patient": patient, "model": model.fingerprint if model else None}
     return {
         "trial": 1 + np.arange(len(stimuli)),
         **proposals.stimulus_columns(
@@ -235,5 +234,5 @@ def _columns(plan: Plan, model: PatientModel | None, patient: str | None) -> pro
         **dict.fromkeys([SEEN, *_PLACE, *reports, PAIN], np.full(len(stimuli), np.nan)),
         **proposals.safety_columns(stimuli, plan.envelopes),
         **plan.columns,
-        **{column: np.full(len(stimuli), name) for column, name in names.items() if name},
+        **({"patient": np.full(len(stimuli), patient)} if patient else {}),
     }
