@@ -83,6 +83,12 @@ def _reading_mosaic(large):
     return lambda: p.read_mosaic("cones.csv")
 
 
+def _reading_limits(large):
+    contacts = (f"[contacts.{n}]\nmax_current_ua = {100 + n}\n" for n in range((4, 1000)[large]))
+    Path("limits.toml").write_text("max_charge_nc = 30\n" + "".join(contacts))
+    return lambda: p.read_limits("limits.toml")
+
+
 def _reading_picture(large):
     from PIL import Image
 
@@ -125,6 +131,7 @@ CASES = {
         lambda n: _call("acuity", size_deg=(0.3, 1.7)[n], trials=(16, 640)[n]),
     ),
     "linearity": ("5.4°", lambda n: _call("linearity", _design(n))),
+    "read_limits": ("1,000 contacts", _reading_limits),
     "volunteer Volunteer": (
         "2,000 trials a contact",
         lambda n: _call("volunteer", trials=_TRIALS[n]),

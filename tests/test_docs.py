@@ -1,3 +1,4 @@
+import doctest
 import re
 import shlex
 import shutil
@@ -21,6 +22,7 @@ from tests.patients import quick_fit
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+LIMITS = ROOT / "docs/limits.md"
 # Added to each command, so that it takes a moment. Other tests run each preset and the explorer.
 QUICK = {
     "see": "--size-deg 0.4 --size-y-deg 0.4",
@@ -39,10 +41,10 @@ def codes(language, path):
     return re.findall(f"```{language}\n(.*?)```", path.read_text("utf-8"), re.S)
 
 
-def blocks(language):
+def blocks(language, pages=PAGES):
     return [
         pytest.param(code, id=f"{path.stem}-{number}")
-        for path in PAGES
+        for path in pages
         for number, code in enumerate(codes(language, path))
     ]
 
@@ -61,6 +63,7 @@ def users_files(tmp_path_factory):
     with (folder / "clip.mp4").open("wb") as file:
         step = Fraction(1, 10)
         write_mp4(file, ((n * step, step, np.full((16, 16), 50 * n, np.uint8)) for n in range(3)))
+    (folder / "limits.toml").write_text(codes("toml", LIMITS)[0], "utf-8")
     trials = photopsia.volunteer(trials=40).table
     trials[:80].to_csv(folder / "day1.csv", index=False)
     trials[80:].to_excel(folder / "day2.xlsx", index=False)
@@ -103,11 +106,19 @@ def test_commands_run(code, users_files, tmp_path, monkeypatch):
             assert main([command, *words, *more.split(), "--force"]) == 0
 
 
-@pytest.mark.parametrize("code", blocks("toml"))
+@pytest.mark.parametrize("code", blocks("toml", [page for page in PAGES if page != LIMITS]))
 def test_study_files_are_valid(code, tmp_path, photo_folder):
     (tmp_path / "a.toml").write_text(code)
     plan = plan_study(tmp_path / "a.toml", None, {}, {"photos": photo_folder}, jobs=1)
     assert len(plan.study.sweeps) == len(tomllib.loads(code)["sweep"])
+
+
+def test_examples_in_docstrings_run():
+    public = [getattr(photopsia, name) for name in photopsia.__all__]
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    for test in (test for one in filter(callable, public) for test in finder.find(one, globs={})):
+        runner.run(test)
+    assert (runner.failures, runner.tries > 0) == (0, True)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)

@@ -363,6 +363,7 @@ def test_limits_by_contact_from_a_file_an_object_or_the_command(gentle, tmp_path
         ("[200, 300]", "[50]", "no value in common"),
         ("= 5000", "= 5000\nmax_shannon_k = 1.5", "needs contact_area_mm2, which contact 180"),
         ("= 300", "= 300\nbeyond_tested = true", "Unknown option 'beyond_tested'"),
+        pytest.param(FILE, "", "holds no limits", id="empty"),
         ("= 300", "= 0,3", "not valid TOML"),
     ],
 )

@@ -1,9 +1,8 @@
 """What a contact has been tested with. This is the one rule for "tested"."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import MappingProxyType
 
 import numpy as np
 
@@ -25,10 +24,12 @@ _COMPARISONS_AT_ONCE = 2**22
 
 # How far a stimulus must lie above all the others to be suspect. All are assumed.
 _LONE = 3.0
+# In a small table, two trials with a short phase can need far more current than all the rest.
+_TWO_LONE_CURRENTS = 5.0
 # A current typed ten times too high is at least 10 / 6 times the top of trials from 1 to 6
 # thresholds. That smaller gap counts if the stimulus is nearly ten times the faintest.
 _LONE_IF_TENFOLD, _NEARLY_TENFOLD = 1.6, 8.0
-_FEWEST_BELOW: Mapping[int, int] = MappingProxyType({1: 2, 2: 8})
+_FEWEST_BELOW = (2, 8)
 """For one suspect stimulus and for two, the fewest others that make them lone."""
 
 
@@ -117,15 +118,18 @@ def lone(stimuli: Floats, thresholds_ua: Floats) -> np.ndarray:
     in_trains = np.where(distinct[:, PULSES] > 1, 1, np.nan)
     multiples = distinct[:, CURRENT] / thresholds_ua[first]
     is_tenfold = multiples.max(initial=0) >= _NEARLY_TENFOLD * multiples.min(initial=np.inf)
+    in_thresholds = _LONE_IF_TENFOLD if is_tenfold else _LONE
+    # Each measure, with the gap that makes one stimulus suspect, and two.
     measures = [
-        (multiples, _LONE_IF_TENFOLD if is_tenfold else _LONE),
-        *((values, _LONE) for values in quantities(distinct).T[:CHARGE]),
-        (in_trains * train_ms(distinct), _LONE),
+        (multiples, (in_thresholds, in_thresholds)),
+        (distinct[:, CURRENT], (_LONE, _TWO_LONE_CURRENTS)),
+        *((values, (_LONE, _LONE)) for values in quantities(distinct).T[DURATION:CHARGE]),
+        (in_trains * train_ms(distinct), (_LONE, _LONE)),
     ]
     suspect = np.zeros(len(distinct), dtype=bool)
-    for values, gap in measures:
+    for values, gaps in measures:
         order = np.argsort(-values)[: np.count_nonzero(~np.isnan(values))]
-        for top, fewest in _FEWEST_BELOW.items():
+        for top, (gap, fewest) in enumerate(zip(gaps, _FEWEST_BELOW, strict=True), start=1):
             above, below = order[:top], order[top:]
             if counts[below].sum() >= fewest and values[above[-1]] > gap * values[below[0]]:
                 suspect[above] |= (counts[above] == 1).all()

@@ -43,6 +43,8 @@ def read_limits(path: str | os.PathLike[str]) -> Limits:
 
 
 def _limits(content: dict[str, Any]) -> Limits:
+    if not content:
+        raise InputError("It holds no limits.")
     values = tidy_keys(content)
     contacts = values.pop(_CONTACTS, {})
     if not (

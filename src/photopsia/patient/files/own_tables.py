@@ -17,7 +17,7 @@ SERIES = Column("series", ("series",))
 """In a search, the rows of one waveform on one contact."""
 
 PLANNING_COLUMNS = (
-    *("trial", SERIES.name, "chance_seen", "extrapolated", "model"),
+    *("trial", SERIES.name, "chance_seen", "extrapolated"),
     *("charge_nc", "train_charge_nc", "charge_density_uc_cm2", "shannon_k"),
 )
 """What `suggest` writes beside a stimulus for the researcher, and `fit` passes over."""
@@ -31,7 +31,7 @@ DOSE_COLUMNS = (
     "duty_cycle",
 )
 _NO_ANSWERS = (
-    *(*STIMULUS, *PLANNING_COLUMNS, *DOSE_COLUMNS, "patient", "basis"),
+    *(*STIMULUS, *PLANNING_COLUMNS, *DOSE_COLUMNS, "patient", "model", "basis"),
     *("time_ms", "phosphene", "slot_ms", "head_x_deg", "head_y_deg"),
     *("predicted_x_deg", "predicted_y_deg", "predicted_area_deg2"),
     *("x_deviation_deg", "y_deviation_deg"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from photopsia.common.errors import InputError, as_names, in_range, unknown, whole_number
@@ -115,10 +116,16 @@ class Limits:
                 raise InputError(f"min_{name} is above max_{name}.")
         if not isinstance(self.by_contact, Mapping):
             raise InputError("by_contact must map each contact's name to its limits.")
-        given = self.by_contact
-        object.__setattr__(self, "by_contact", {})
-        for contact, own in given.items():
-            self._add_contact(contact, own)
+        found: dict[str, tuple[str, Limits]] = {}
+        for contact, given in self.by_contact.items():
+            name = label(str(contact))
+            try:
+                if name.casefold() in found:
+                    raise InputError("It is named twice.")
+                found[name.casefold()] = name, self._checked_for_one_contact(given)
+            except InputError as error:
+                raise InputError(f"In the limits of contact {contact}: {error}") from None
+        object.__setattr__(self, "by_contact", dict(found.values()))
 
     def __repr__(self) -> str:
         given = self._given | ({"by_contact": self.by_contact} if self.by_contact else {})
@@ -189,21 +196,19 @@ class Limits:
         values = ((one.name, getattr(self, one.name)) for one in fields(self)[:-1])
         return {name: value for name, value in values if value is not None}
 
-    def _own(self, contact: object) -> "Limits | None":
-        key = label(str(contact)).casefold()
-        return next((own for name, own in self.by_contact.items() if name.casefold() == key), None)
+    @cached_property
+    def _by_name_in_any_case(self) -> dict[str, "Limits"]:
+        return {name.casefold(): own for name, own in self.by_contact.items()}
 
-    def _add_contact(self, contact: object, given: "Mapping[str, Any] | Limits") -> None:
-        try:
-            if self._own(contact):
-                raise InputError("It is named twice.")
-            own = Limits.of(given)
-            if own.patient or own.by_contact:
-                raise InputError("patient and by_contact are not for one contact.")
-            object.__setattr__(self, "by_contact", {**self.by_contact, label(str(contact)): own})
-            self.on(contact)
-        except InputError as error:
-            raise InputError(f"In the limits of contact {contact}: {error}") from None
+    def _own(self, contact: object) -> "Limits | None":
+        return self._by_name_in_any_case.get(label(str(contact)).casefold())
+
+    def _checked_for_one_contact(self, given: "Mapping[str, Any] | Limits") -> "Limits":
+        own = Limits.of(given)
+        if own.patient or own.by_contact:
+            raise InputError("patient and by_contact are not for one contact.")
+        Limits(**_stricter(self._given, own._given))  # Refuses any contradiction between the two.
+        return own
 
 
 def _checked(name: str, value: Any) -> Any:
