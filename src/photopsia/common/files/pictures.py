@@ -95,7 +95,8 @@ def read_picture(source: PictureSource, notes: list[str] | None = None) -> Grey:
 
     Examples
     --------
-    >>> read_picture([[0.0, 1.0]]).tolist()
+    >>> import photopsia
+    >>> photopsia.read_picture([[0.0, 1.0]]).tolist()
     [[0, 255]]
     """
     picture = load_picture(source)

@@ -36,6 +36,7 @@ _NO_ANSWERS = (
     *("predicted_x_deg", "predicted_y_deg", "predicted_area_deg2"),
     *("x_deviation_deg", "y_deviation_deg"),
 )
+_ERRORS_START = b"group,model,target,"
 # With any unit or none, so that another implant's trials are known too.
 _SIGNS_OF_TRIALS = tuple(Column(c.name, c.stems) for c in (CONTACT, SEEN_COLUMN))
 _SIGNS_OF_TRIALS += (CURRENT, Column(CURRENT.name, CURRENT.stems))
@@ -48,6 +49,10 @@ def holds_answers(path: Path, simulated_too: bool = True) -> bool:
     """
     if path.suffix in (".png", ".gif", ".html", ".json", ".npz") or not os.path.getsize(path):
         return False
+    with path.open("rb") as file:
+        # A fit's errors have a row for the target `seen`, which would pass for a header.
+        if file.read(len(_ERRORS_START)) == _ERRORS_START:
+            return False
     for sign in _SIGNS_OF_TRIALS:
         try:
             tables = read_sheets(path, [sign], absent_ok=True)

@@ -71,7 +71,8 @@ def read_mosaic(
     --------
     >>> import pandas as pd
     >>> cones = pd.DataFrame({"x_um": [0, 9], "y_um": 0, "kind": ["S", "NC"], "aperture_um": 7})
-    >>> read_mosaic(cones, origin_deg=(-10, 0)).x_deg.round(2).tolist()
+    >>> import photopsia
+    >>> photopsia.read_mosaic(cones, origin_deg=(-10, 0)).x_deg.round(2).tolist()
     [-10.0, -9.97]
     """
     if np.shape(origin_deg) != (2,):
