@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from PIL import Image, ImageDraw
 
 from photopsia.common.report.colours import PALETTE
-from photopsia.common.report.figures import plain, png
+from photopsia.common.report.figures import escaped, plain, png
 from photopsia.patient.loop.drawing import Drawing
 from photopsia.patient.loop.scheduling import REACH_DEG
 from photopsia.patient.simulation import LABEL, is_simulated
@@ -71,7 +71,7 @@ def reach_map(drawing: Drawing) -> bytes:
         axes.set(xlabel="x (°)", aspect="equal", xlim=(left, right), ylim=(bottom, top))
         axes.set_title(title, fontsize=10)
     known.set_ylabel("y (°)")
-    figure.suptitle(plain(f"For {dictionary.model.title}"), fontsize=10)
+    figure.suptitle(escaped(f"For {dictionary.model.title}"), fontsize=10, wrap=True)
     contacts = [
         Line2D([], [], color=PALETTE[at], marker="o", linestyle="", label=plain(f"contact {name}"))
         for name, at in number.items()
