@@ -26,3 +26,9 @@ def test_a_network_of_format_1_sees_what_it_did():
     picture = np.tile(np.uint8([0, 250]), (2, 1))
     seen = photopsia.see(picture, size_deg=0.12, decoder=STORED / "network-1.npz")
     assert np.abs(seen.percept - np.array(EXPECTED["percept"])).max() <= 1
+
+
+def test_a_model_of_format_2_predicts_what_it_did_and_remembers_pain():
+    expected = pd.DataFrame(EXPECTED["format_2"])
+    table = photopsia.predict(STORED / "model-2", expected[list(EXPECTED["stimuli"])]).table
+    pd.testing.assert_frame_equal(table[expected.columns], expected, check_dtype=False, atol=1e-3)

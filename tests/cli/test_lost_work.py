@@ -93,6 +93,20 @@ def test_an_input_is_never_an_output(command, capsys):
     assert_refused(command, "is an input of this run", capsys)
 
 
+def test_answers_written_beside_predictions_are_kept(capsys):
+    assert main(["predict", "model", "suggestions.csv"]) == 0
+    assert main(["predict", "model", "suggestions.csv", "--force"]) == 0
+    fill_in("predictions.csv", "x_deg_given", 3)
+    assert_refused("predict model suggestions.csv", "a person's answers", capsys)
+
+
+def test_an_input_is_known_from_another_folder(monkeypatch):
+    result = photopsia.Viewer(size_deg=0.3).see("seen/target.png")
+    monkeypatch.chdir("seen")
+    with pytest.raises(photopsia.InputError, match="is an input"):
+        result.save(".", force=True)
+
+
 def test_the_library_keeps_its_inputs_too():
     for result, place in (
         (photopsia.volunteer(answer="suggestions.csv"), "suggestions.csv"),

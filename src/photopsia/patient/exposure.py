@@ -24,13 +24,15 @@ _COMPARISONS_AT_ONCE = 2**22
 
 # How far a stimulus must lie above all the others to be suspect. All are assumed.
 _LONE = 3.0
+# Phases, pulse counts and rates come from a short list, so their top is seldom used only once.
+_ONE_LONE_SETTING = 2.0
 # In a small table, two trials with a short phase can need far more current than all the rest.
 _TWO_LONE_CURRENTS = 5.0
 # A current typed ten times too high is at least 10 / 6 times the top of trials from 1 to 6
 # thresholds. That smaller gap counts if the stimulus is nearly ten times the faintest.
 _LONE_IF_TENFOLD, _NEARLY_TENFOLD = 1.6, 8.0
-_FEWEST_BELOW = (2, 8)
-"""For one suspect stimulus and for two, the fewest others that make them lone."""
+_FEWEST_BELOW = (2, 8, 12, 16)
+"""For one suspect stimulus, for two and so on, the fewest others that make them lone."""
 
 
 def _no_stimuli() -> Floats:
@@ -119,18 +121,21 @@ def lone(stimuli: Floats, thresholds_ua: Floats) -> np.ndarray:
     multiples = distinct[:, CURRENT] / thresholds_ua[first]
     is_tenfold = multiples.max(initial=0) >= _NEARLY_TENFOLD * multiples.min(initial=np.inf)
     in_thresholds = _LONE_IF_TENFOLD if is_tenfold else _LONE
-    # Each measure, with the gap that makes one stimulus suspect, and two.
+    # Each measure, with the gap that makes one stimulus suspect, and the gap for several.
     measures = [
         (multiples, (in_thresholds, in_thresholds)),
         (distinct[:, CURRENT], (_LONE, _TWO_LONE_CURRENTS)),
-        *((values, (_LONE, _LONE)) for values in quantities(distinct).T[DURATION:CHARGE]),
+        *(
+            (values, (_ONE_LONE_SETTING, _LONE))
+            for values in quantities(distinct).T[DURATION:CHARGE]
+        ),
         (in_trains * train_ms(distinct), (_LONE, _LONE)),
     ]
     suspect = np.zeros(len(distinct), dtype=bool)
     for values, gaps in measures:
         order = np.argsort(-values)[: np.count_nonzero(~np.isnan(values))]
-        for top, (gap, fewest) in enumerate(zip(gaps, _FEWEST_BELOW, strict=True), start=1):
-            above, below = order[:top], order[top:]
+        for top, fewest in enumerate(_FEWEST_BELOW, start=1):
+            above, below, gap = order[:top], order[top:], gaps[top > 1]
             if counts[below].sum() >= fewest and values[above[-1]] > gap * values[below[0]]:
                 suspect[above] |= (counts[above] == 1).all()
     return suspect[which.ravel()]

@@ -261,3 +261,53 @@ def test_any_other_implants_columns(tmp_path):
 def test_too_many_contacts_are_refused(tmp_path):
     with pytest.raises(InputError, match="5,001 different values of contact; the limit is 5,000"):
         read(tmp_path, HEADER + "".join(f"{n},300,25,1,,1,2,3,red\n" for n in range(5001)))
+
+
+def marked(heading, *cells):
+    lines = CLEAN.splitlines()
+    return "\n".join(f"{line},{cell}" for line, cell in zip(lines, (heading, *cells), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("column", "kept", "painful"),
+    [
+        (("Valid", "valid", "invalid", ""), 2, 0),
+        (("isExcluded", "0", "1", "include"), 2, 0),
+        (("PainScore", "0/10", "3/10", "None reported"), 3, 1),
+    ],
+)
+def test_marks_are_read_however_they_are_worded(tmp_path, column, kept, painful):
+    trials = read(tmp_path, marked(*column))
+    assert (len(trials.stimuli), len(trials.painful)) == (kept, painful)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (marked("Pain free", "", "no", ""), "could be read either way"),
+        (marked("Do not include", "", "1", ""), "could be read either way"),
+        (marked("Include", "", "perhaps", ""), "line 3, column Include: write 1 or 0"),
+        (marked("area_deg2", "4", "", "999"), "line 4, column area_deg2: it looks like a code"),
+        (marked("brightness", "-0.36", "50", "-9"), "line 4, column brightness: it is negative"),
+        (CLEAN.replace("1250", "1.250").replace("80.5", "80"), "'1.250' could be 1.25 or 1250"),
+    ],
+)
+def test_what_could_mislead_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_a_rounded_length_adds_no_pulse(tmp_path):
+    pulses = np.arange(2, 18)
+    for decimals in (0, 1):
+        rows = "".join(f"0,100,25,{round(n / 0.32, decimals)},320,1\n" for n in pulses)
+        trials = read(
+            tmp_path, f"contact,current_ua,duration_us,train_ms,frequency_hz,seen\n{rows}"
+        )
+        assert trials.stimuli.values[:, 2].tolist() == pulses.tolist()
+
+
+def test_codes_for_missing_are_known_in_polar_places(tmp_path):
+    text = CLEAN.replace("x_deg,y_deg", "eccentricity_deg,angle_deg").replace("-3,4", "99,10")
+    trials = read(tmp_path, text.replace("1.5,-2.25", "5,-99"))
+    assert "code for missing: lines 2, 4" in " ".join(trials.notes)

@@ -173,3 +173,52 @@ def test_the_volunteer_stops_each_series_when_it_is_seen():
         values[list(STIMULUS)].to_numpy(), values.contact.to_numpy(str)
     )
     assert 0.2 < chances.mean() < 0.8
+
+
+@pytest.mark.parametrize("marks", [{}, {"exclude": [0, 1]}])
+def test_a_mistyped_or_excluded_threshold_raises_no_first_trial(marks):
+    rows = {"contact": "C3", "threshold_ua": [25, 250], "duration_us": 975, "pulses": 1}
+    both = suggest(thresholds=pd.DataFrame(rows | marks), **ONE_PULSE)
+    alone = suggest(thresholds=pd.DataFrame(rows)[:1], **ONE_PULSE)
+    pd.testing.assert_frame_equal(both.table, alone.table)
+    assert len(both.notes) == len(alone.notes) + 1
+
+
+def test_a_contact_whose_rows_are_all_excluded_keeps_its_pain():
+    search = answered(suggest(contacts="A,B", **ONE_PULSE), 25)
+    on_b = search.contact == "B"
+    search = search.assign(exclude=on_b, pain=on_b & (search.current_ua == 10))
+    assert "contact B" in " ".join(suggest(search, **ONE_PULSE).notes)
+    assert suggest(search, contacts="B", **ONE_PULSE).table.current_ua.max() == 9
+    assert suggest(search, contacts="new", **ONE_PULSE).table.current_ua[0] == 1
+
+
+def test_no_step_lifts_a_searchs_start():
+    with pytest.raises(InputError, match="starts at 5 µA or less"):
+        suggest(min_current_ua=5, current_step_ua=4, **ONE_PULSE)
+
+
+def test_multiples_of_threshold_are_never_another_volunteers():
+    trials = volunteer(trials=40).table.query("seen == 1").drop(columns="seen")
+    weak = trials.assign(current_ua=trials.current_ua / 10)
+    asked = suggest(weak, beyond_tested=True, **STIMULATOR | {"max_thresholds": 2})
+    assert paper_multiples(asked.table).max() < 0.4
+    assert "faintest trial that was seen" in " ".join(asked.notes)
+
+
+def test_rows_with_only_codes_for_missing_are_not_tested():
+    trials = volunteer(trials=40).table[["contact", *STIMULUS, "seen", "x_deg", "y_deg"]]
+    trials = trials.astype({"seen": float})
+    strong = trials.current_ua > 400
+    trials.loc[strong, ["seen", "x_deg", "y_deg"]] = np.nan, -99, -99
+    assert suggest(trials).table.current_ua.max() <= 400
+
+
+def test_several_slips_and_a_slip_in_pulses_widen_nothing():
+    trials = volunteer(trials=40).table.query("contact == '0'").reset_index(drop=True)
+    slipped = trials.copy()
+    slipped.loc[np.argsort(paper_multiples(trials))[-3:], "current_ua"] *= 10
+    slipped.loc[trials.pulses.idxmax(), "pulses"] = 50
+    asked = suggest(slipped, 200).table
+    assert asked.current_ua.max() <= trials.current_ua.max()
+    assert asked.pulses.max() <= trials.pulses.max()

@@ -216,4 +216,4 @@ def test_leaving_out_electrodes_moves_no_others(whole, gone):
 def test_a_whole_array_is_centred_wherever_its_origin_lies(first_um):
     array = Electrodes(grid(first_um=first_um)).array
     np.testing.assert_allclose(array.content.places_um, grid()[["x_um", "y_um"]])
-    assert not array.notes
+    assert bool(array.notes) == (first_um not in (None, (0, 0)))

@@ -47,7 +47,8 @@ _UNPROTECTED = Protection()
 def paths_among(*given: object) -> tuple[Path, ...]:
     """The arguments, and the items of lists among them, that could be paths."""
     items = (x for one in given for x in (one if isinstance(one, list | tuple) else [one]))
-    return tuple(user_path(x) for x in items if isinstance(x, str | os.PathLike) and x != "")
+    paths = (user_path(x) for x in items if isinstance(x, str | os.PathLike) and x != "")
+    return tuple(path.absolute() for path in paths)
 
 
 def run_record(

@@ -20,6 +20,11 @@ def words(heading: object) -> str:
     return "_".join(re.findall(r"[^\W_]+", text.replace("μ", "u").replace("°", " deg")))
 
 
+def parts(heading: object) -> list[str]:
+    """The words of a heading, even where only capitals part them, as in "PainScore"."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(heading))).split("_")
+
+
 @dataclass(frozen=True)
 class Column:
     """A wanted column: the words that name it, and each unit's factor to the product's unit.

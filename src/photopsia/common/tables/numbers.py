@@ -41,3 +41,11 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 def has_fixed_decimals(cells: Iterable[str]) -> bool:
     """Whether every number has a point, as in 1.200 and 2.350, but not in 1.200 and 350."""
     return all("." in cell and "," not in cell for cell in cells if readings(cell))
+
+
+def mixes_thousands(cells: Iterable[str], marks: set[str]) -> bool:
+    """Whether a column is like 910 and 1.910, where other columns have that decimal mark."""
+    texts = set(cells)
+    hundreds = any(re.fullmatch(r"-?[1-9]\d\d", text) for text in texts)
+    marked = [text for text in texts if any(mark in text for mark in marks)]
+    return hundreds and bool(marked) and not proven_marks(marked)

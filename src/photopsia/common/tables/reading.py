@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise, zip_longest
 
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column
+from photopsia.common.tables.numbers import readings
 from photopsia.common.tables.sheets import Cell, Row, Sheet, TableSource, layouts
 from photopsia.common.tables.table import Table, check_units, is_missing
 
@@ -20,6 +21,7 @@ class _NearMiss:
 
     header: list[Cell]
     missing: list[Column]
+    has_numbers: bool = False
 
     @property
     def merit(self) -> tuple[int, int]:
@@ -30,7 +32,7 @@ class _NearMiss:
         return f"has no column {' or '.join(column.name for column in self.missing)}"
 
 
-def read_table(source: TableSource, columns: Sequence[Column]) -> Table:
+def read_table(source: TableSource, columns: Sequence[Column], name_hidden: bool = True) -> Table:
     """The one table whose header has the required columns, less any rows that are struck out."""
     tables = read_sheets(source, columns)
     if len(tables) > 1:
@@ -44,7 +46,7 @@ def read_table(source: TableSource, columns: Sequence[Column]) -> Table:
     notes = list(table.notes)
     if struck.any():
         notes.append(f"Left out of {table.source}, as struck out: {table.lines(struck)}.")
-    if (hidden := table.among(table.formatting.hidden) & ~struck).any():
+    if name_hidden and (hidden := table.among(table.formatting.hidden) & ~struck).any():
         notes.append(f"Read from {table.source}, though hidden: {table.lines(hidden)}.")
     return replace(table.without(struck) if struck.any() else table, notes=tuple(notes))
 
@@ -89,7 +91,9 @@ def read_sheets(
 
 def _passed_over(name: str, sheet: str, miss: _NearMiss) -> str:
     """A sheet that lacks only a unit is surely one of the tables, so it must not be lost."""
-    if all(any(map(column.unit_problem, miss.header)) for column in miss.missing):
+    if miss.has_numbers and all(
+        any(map(column.unit_problem, miss.header)) for column in miss.missing
+    ):
         check_units(f"{name}, sheet {sheet}", miss.header, miss.missing)
     return f"The sheet {sheet} of {name} was not read: it {miss}."
 
@@ -108,7 +112,9 @@ def _find(sheet: Sheet, name: str, required: list[Column], row_word: str) -> Tab
     for header, height in _possible_headers(top):
         missing = lacks(header)
         if missing:
-            nearest = max(nearest, _NearMiss(header, missing), key=lambda miss: miss.merit)
+            below = (cell for _, cells in top[height : height + 2] for cell in cells)
+            miss = _NearMiss(header, missing, any(readings(str(cell)) for cell in below))
+            nearest = max(nearest, miss, key=lambda miss: miss.merit)
             continue
         # Under headings that are merged over two rows, the lower row is the more exact.
         if sheet.name and height < len(top) and not lacks(top[height][1]):

@@ -11,9 +11,15 @@ import numpy as np
 
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
-from photopsia.common.tables.columns import Column, words
+from photopsia.common.tables.columns import Column, parts
 from photopsia.common.tables.formatting import Formatting
-from photopsia.common.tables.numbers import has_fixed_decimals, is_plain, proven_marks, readings
+from photopsia.common.tables.numbers import (
+    has_fixed_decimals,
+    is_plain,
+    mixes_thousands,
+    proven_marks,
+    readings,
+)
 from photopsia.common.tables.sheets import Cell, Row
 
 _MAX_SIZE = 1e30
@@ -101,7 +107,7 @@ class Table:
         """The cells, as written, of each column whose heading has one of these words."""
         found: dict[str, list[str]] = {}
         for at, heading in enumerate(map(str, self.header)):
-            if not set(words(heading).split("_")).isdisjoint(wanted):
+            if not set(parts(heading)).isdisjoint(wanted):
                 found[heading + " " * (heading in found)] = list(map(_text, self._cells_at(at)))
         return found
 
@@ -195,6 +201,8 @@ class Table:
 
     def _decimal_mark(self, column: list[Cell]) -> str | None:
         """The table's own numbers settle it. Failing that, commas between cells suggest a point."""
+        if mixes_thousands(map(_text, column), self._proven_marks):
+            return None
         if self._proven_marks:
             return min(self._proven_marks) if len(self._proven_marks) == 1 else None
         return "." if self.separator == "," and has_fixed_decimals(map(_text, column)) else None

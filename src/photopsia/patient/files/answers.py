@@ -1,5 +1,6 @@
 """The answers in a table of trials: whether each was seen, and what was reported."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -22,12 +23,13 @@ SEEN_COLUMN = Column(SEEN, ("seen", "perceived", "detected"))
 
 _SEEN_WORDS = {"seen": True} | dict.fromkeys(("not seen", "not-seen", "unseen"), False)
 _MAX_CLASSES = 50
+_MISSING_CODES, _FAR_ABOVE = (99, 999, 9999), 3
 
 
 def answered(table: Stack, targets: list[Column], notes: list[str]) -> Stack:
     """A trial without any answer may never have been run, so it must not count as tested."""
     asked = [column for column in (SEEN_COLUMN, *(targets or TARGETS)) if table.has(column)]
-    blank = np.all([list(map(is_missing, table.texts(column))) for column in asked], axis=0)
+    blank = np.all([list(map(_is_no_answer, table.texts(column))) for column in asked], axis=0)
     if not (asked and blank.any()):
         return table
     if blank.all():
@@ -39,6 +41,10 @@ def answered(table: Stack, targets: list[Column], notes: list[str]) -> Stack:
         "For a trial that was run and not seen, write 0 under seen."
     )
     return table.without(blank)
+
+
+def _is_no_answer(text: str) -> bool:
+    return is_missing(text) or bool(re.fullmatch(r"(-99|-?999+)([.,]0+)?", text))
 
 
 def read_seen(table: Stack, notes: list[str]) -> Floats:
@@ -108,8 +114,12 @@ def _numbers(table: Table, column: Column) -> Floats:
         wrong = values < 0
         # A rating may fall just below zero. Whole negative numbers alone are codes for missing.
         if column is _BRIGHTNESS and (values[wrong] % 1).any():
-            wrong = values < -np.nanmax(values) / 4
+            wrong &= (values % 1 == 0) | (values < -np.nanmax(values) / 4)
         table.refuse(wrong, column, "it is negative; leave a missing value empty")
+        coded = np.isin(values, _MISSING_CODES)
+        if usual := np.fmax.reduce(values[~coded], initial=0):
+            problem = "it looks like a code for missing; leave a missing value empty"
+            table.refuse(coded & (values > _FAR_ABOVE * usual), column, problem)
     return values
 
 

@@ -7,7 +7,8 @@ from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column, words
 from photopsia.common.tables.reading import read_sheets
 from photopsia.common.tables.table import Table, is_missing
-from photopsia.patient.files.answers import SEEN_COLUMN
+from photopsia.patient.files.answers import SEEN_COLUMN, TARGETS
+from photopsia.patient.files.exclusions import marking_columns
 from photopsia.patient.files.pulse_trains import CURRENT
 from photopsia.patient.files.stimuli import CONTACT
 from photopsia.patient.simulation import is_simulated
@@ -36,6 +37,7 @@ _NO_ANSWERS = (
     *("predicted_x_deg", "predicted_y_deg", "predicted_area_deg2"),
     *("x_deviation_deg", "y_deviation_deg"),
 )
+_ANSWERS = tuple(column.name for column in (SEEN_COLUMN, *TARGETS))
 _ERRORS_START = b"group,model,target,"
 # With any unit or none, so that another implant's trials are known too.
 _SIGNS_OF_TRIALS = tuple(Column(c.name, c.stems) for c in (CONTACT, SEEN_COLUMN))
@@ -71,10 +73,13 @@ def _is_answered(table: Table, simulated_too: bool) -> bool:
     for name, cells in columns:
         if not all(map(is_missing, cells)):
             filled[name] = list(map(str, cells))
+    simulated = "trial" not in names and all(is_simulated([n]) for n in filled.get("patient", [""]))
     if "extrapolated" in names and _is_predicted(filled):
-        return False
-    simulated = all(is_simulated([name]) for name in filled.get("patient", [""]))
-    if simulated and not simulated_too and "trial" not in names:
+        # predict repeats the columns that it was given, and marks those named like its own.
+        given = [f"{name}_given" for name in _ANSWERS]
+        given += [words(column.name) for column in marking_columns(table, True)]
+        return not simulated and not filled.keys().isdisjoint(given)
+    if simulated and not simulated_too:
         return False
     return bool(filled.keys() - {contact, CONTACT.name, *_NO_ANSWERS})
 

@@ -42,6 +42,8 @@ def with_x_and_y(table: Table, notes: list[str]) -> Table:
         "If it is measured in another way, give x_deg and y_deg."
     )
     places = radius * np.exp(1j * np.radians(angle))
+    lone_negative = (angle == -_MISSING_CODE) & (angle[angle < 0] == -_MISSING_CODE).all()
+    places[(radius == _MISSING_CODE) | lone_negative] = _MISSING_CODE
     return table.with_columns({X.name: places.real.round(9), Y.name: places.imag.round(9)})
 
 

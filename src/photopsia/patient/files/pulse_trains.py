@@ -51,6 +51,7 @@ _LENGTH = Column(
 # The pulse count in Archambeau et al. 2004, but in many tables it counts the trials.
 _N = Column("pulses", ("n",))
 _RANGES = ((1e-3, 1e5, "µA"), (1, 1e5, "µs"), (1, 1e5, "pulses"), (0.01, 1e5, "Hz"))
+_ROUNDING_US = 500
 _FEWEST_TO_COUNT, _FEWEST_DIFFERENT = 3, 20
 
 
@@ -122,7 +123,9 @@ def _pulses(table: Table, column: Column, frequencies_hz: Floats) -> Floats:
         single = ~(rates > 0) & ~(lengths_us > 2 * rest.numbers(DURATION))
         rest.refuse(~single & ~(rates > 0), FREQUENCY, "a train's length needs its frequency")
         rest.refuse(~single & ~(lengths_us > 0), _LENGTH, "a train needs its length or its pulses")
-        pulses[lacking] = np.where(single, 1, np.ceil(lengths_us * rates / 1e6 * (1 - 1e-6)))
+        # A length that was rounded up must not add a pulse that nobody gave.
+        periods = lengths_us * rates / 1e6 - np.minimum(_ROUNDING_US * rates / 1e6, 0.5)
+        pulses[lacking] = np.where(single, 1, np.maximum(np.ceil(periods), 1))
     return pulses
 
 

@@ -232,13 +232,22 @@ def read_thresholds(
 ) -> Evidence:
     """Measured thresholds: the trials' group and train columns, and `threshold_ua`."""
     inputs, groups = (_THRESHOLD, *TRAIN), [_group_column(n) for n in group_names]
-    table = read_table(source, (*inputs, *groups))
+    table = read_table(source, (*inputs, *groups), name_hidden=False)
     if others := strangers(table, patients):
         raise InputError(f"{table.source} is about {others}, but the trials are not.")
+    whole = Stack.of([table])
+    if (painful := exclusions.painful_rows(whole, [])).any():
+        raise InputError(
+            f"{table.source} marks pain on {table.lines(painful)}. Put a stimulus that hurt in a "
+            "table of trials, where it limits what is proposed."
+        )
+    table = table.without(exclusions.excluded_rows(whole, notes))
+    if not table.rows:
+        raise InputError(f"{table.source} has no thresholds left. {notes[-1]}")
     found = stimuli.read_stimuli(table, inputs, groups)
     found = stimuli.known_groups(table, found, groups, known, others_ok) if known else found
     used = stimuli.columns_read(table, inputs, found, notes)
-    notes += table.left_out([*used, *groups, _PATIENT])
+    notes += table.left_out([*used, *groups, _PATIENT, *exclusions.marking_columns(table, True)])
     return Evidence(found.values, found.groups)
 
 

@@ -60,10 +60,12 @@ class Repertoire:
             given = history.stimuli.values[rows]
             envelope = Envelope.tested(exposure, given, settings, own, beyond_tested)
             most = _multiples(exposure.trials, threshold, contact).max(initial=0)
-            if own.max_thresholds:
-                most = own.max_thresholds if beyond_tested else min(most, own.max_thresholds)
-            most = min(most, painful_multiple(envelope, threshold, contact))
             above, unseen = _multiples(given, threshold, contact), history.seen[rows] == 0
+            if limit := own.max_thresholds:
+                # Another volunteer's threshold must not set a dose, so the faintest report does.
+                limit *= above[~unseen].min() if model.lacks_threshold else 1
+                most = limit if beyond_tested else min(most, limit)
+            most = min(most, painful_multiple(envelope, threshold, contact))
             least = _faintest(model, above[~unseen], above[unseen], probing)
             found[contact] = cls(contact, envelope, threshold, (least, float(most)))
         return found

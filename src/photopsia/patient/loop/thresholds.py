@@ -22,11 +22,13 @@ _ABOVE_UNSEEN = 1.1
 class Thresholds:
     """One contact's (rows, 4) stimuli: those `measured` at threshold, and those `below` it.
 
-    The latter are the tops of rising series that were never seen.
+    The latter are the tops of rising series that were never seen. Of several measurements of one
+    waveform only the lowest is kept, and those far above it are `conflicting`.
     """
 
     measured: Floats
     below: Floats
+    conflicting: Floats
 
     @classmethod
     def of(cls, history: History, contact: str, step_ua: float) -> "Thresholds":
@@ -47,7 +49,11 @@ class Thresholds:
                 measured.append(np.array([[found_ua, *train]]))
             elif top_ua := _top_of_unbroken_rise(unseen_ua, step_ua):
                 below.append(np.array([[top_ua, *train]]))
-        return cls(np.vstack(measured), np.vstack(below))
+        every = np.vstack(measured)
+        same_train = (every[:, None, 1:] == every[:, 1:]).all(axis=2)
+        lowest_ua = np.where(same_train, every[:, CURRENT], np.inf).min(axis=1, initial=np.inf)
+        conflicting = every[every[:, CURRENT] > _WIDEST_BRACKET * lowest_ua]
+        return cls(every[every[:, CURRENT] == lowest_ua], np.vstack(below), conflicting)
 
 
 def _top_of_unbroken_rise(currents_ua: Floats, step_ua: float) -> float:

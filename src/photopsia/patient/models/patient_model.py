@@ -74,6 +74,11 @@ class PatientModel:
         """Whether the threshold was fitted to this patient."""
         return not self.paper_threshold and (self.predicts_seen or bool(self.history.measured))
 
+    @property
+    def lacks_threshold(self) -> bool:
+        """Whether it has no threshold of the patient's own, and none other was asked for."""
+        return not (self.has_own_threshold or self.paper_threshold)
+
     def chance_seen(self, stimuli: Stimuli) -> Floats:
         """By the patient's own threshold. Without one, what is proposed is taken to be seen."""
         if self.has_own_threshold and self.encoding.threshold:

@@ -336,6 +336,7 @@ def _dictionary(
     with workers_for(1, False):
         found = build_dictionary(model, mapped, limits, beyond_tested, gap_ms, seed)
     notes = [f"Left out, as they have no map yet: contact {unmapped}."] * bool(unmapped)
+    notes += proposals.threshold_notes(model, limits)
     return replace(found, notes=(*notes, *found.notes))
 
 

@@ -22,7 +22,7 @@ from photopsia.patient.models.history import History
 from photopsia.patient.models.patient_model import PatientModel
 from photopsia.patient.models.protocol import MIN_TRIALS
 from photopsia.patient.models.threshold_fit import Evidence, choose_threshold
-from photopsia.patient.stimuli import Stimuli
+from photopsia.patient.stimuli import Stimuli, in_words
 
 MAX_COUNT = 1000
 _FIRST_A_CONTACT, _NEXT_A_CONTACT = 25, 10
@@ -75,6 +75,11 @@ def before_a_map(
         exposure = exposures.get(contact) or Exposure(painful=history.painful_on(contact))
         envelopes[contact] = Envelope.untested(exposure, _complete(limits, contact))
         known[contact] = Thresholds.of(history, contact, envelopes[contact].settings.step_ua)
+        notes += [
+            f"Not used, as contact {contact} has a far lower threshold for that waveform: "
+            f"{in_words(stimulus)}."
+            for stimulus in known[contact].conflicting
+        ]
     ready = [contact for contact in contacts if paper_threshold or len(known[contact].measured)]
     if not ready:
         return _search(envelopes, known, count, notes)
@@ -108,7 +113,9 @@ def _search(
     notes: list[str],
 ) -> Plan:
     for envelope in envelopes.values():
-        if (envelope.limits.min_current_ua or 0) > max(MAX_START_UA, envelope.settings.step_ua):
+        step_ua = envelope.settings.step_ua
+        least_ua = step_ua * np.ceil((envelope.limits.min_current_ua or 0) / step_ua - 1e-9)
+        if least_ua > max(MAX_START_UA, step_ua) * (1 + 1e-9):
             raise InputError(
                 f"A search starts at {MAX_START_UA:g} µA or less. Lower --min-current-ua, or give "
                 "measured thresholds with --thresholds."
@@ -173,7 +180,7 @@ def _first_trials(
             f"seen. Ask for {_FIRST_A_CONTACT} a contact, or for more of them afterwards."
         )
     multiples = stimuli.values[:, 0] / expected.current_ua(stimuli.values[:, 1:], stimuli.groups)
-    rise = f"run from {multiples.min():.2g} to {multiples.max():.2g} times"
+    rise = f"lie between {multiples.min():.2g} and {multiples.max():.2g} times"
     if paper_threshold:
         why = f"As you asked, they {rise} a threshold with {source}."
     else:

@@ -11,6 +11,7 @@ from photopsia.common.errors import InputError, as_names
 from photopsia.patient.files.limit_files import read_limits
 from photopsia.patient.loop.envelope import Envelope
 from photopsia.patient.loop.limits import Limits
+from photopsia.patient.models.patient_model import PatientModel
 from photopsia.patient.stimuli import (
     CHARGE,
     QUANTITIES,
@@ -69,6 +70,16 @@ def check_limits_apply(
                 raise InputError(f"{name} needs contact_area_mm2, which contact {contact} lacks.")
 
 
+def threshold_notes(model: PatientModel, limits: Limits) -> Iterator[str]:
+    """A note if a limit is in multiples of a threshold that is not known."""
+    parts = (limits, *limits.by_contact.values())
+    if model.lacks_threshold and any(part.max_thresholds for part in parts):
+        yield (
+            "This patient's threshold is not known, so max_thresholds counts from each contact's "
+            "faintest trial that was seen. Give fit unseen trials too, or measured thresholds."
+        )
+
+
 def chosen_contacts(given: object, known: Collection[str] | None = None) -> list[str]:
     """The contacts that the user names, spelt as `known` spells them; by default, all of those."""
     if given is None and known:
@@ -80,7 +91,7 @@ def chosen_contacts(given: object, known: Collection[str] | None = None) -> list
     for key in names.keys() - spellings.keys():
         raise InputError(
             f"The model has no contact {names[key]!r}, only {', '.join(spellings.values())}. "
-            "To search a new contact's thresholds, run suggest without a model."
+            "To search a new contact's thresholds, give suggest that contact alone and your limits."
         )
     return [spellings[key] for key in names]
 

@@ -109,12 +109,14 @@ def suggest(
     notes: list[str] = []
     with workers_for(1, False):
         model, history, known = _known(fitted, contacts, thresholds, own_limits, notes)
+        known += _new_contacts(contacts, known, history, own_limits)
         names = proposals.chosen_contacts(contacts, known)
         patients = model.patients if model else ()
         mapped = [name for name in names if model and name in model.mapped]
         proposals.check_limits_apply(own_limits, mapped or names, known, patients)
         if model and mapped:
             _note_unmapped(names, mapped, paper_threshold, notes)
+            notes += proposals.threshold_notes(model, own_limits)
             asked = (mapped, count, own_limits, beyond_tested, seed, notes)
             plan = plans.for_the_map(with_maps(model), *asked)
         else:
@@ -174,6 +176,17 @@ def _known(
     check_by_contact(model, "suggest")
     notes += [*trials.notes, *model.lone_notes(trials.lines)]
     return model, model.history, list(dict.fromkeys([*model.groups, *named]))
+
+
+def _new_contacts(
+    contacts: object, known: list[str], history: History, limits: Limits
+) -> list[str]:
+    """Those with no usable trial yet. They are planned beside the history, which has their pain."""
+    asked = [] if contacts is None or limits == Limits() else proposals.chosen_contacts(contacts)
+    spelt = {name.casefold() for name in known}
+    alone = spelt.isdisjoint(map(str.casefold, asked))
+    new = {name.casefold(): name for name in (*history.painful.names, *asked * alone)}
+    return [name for key, name in new.items() if key not in spelt]
 
 
 def _is_model(given: object) -> bool:

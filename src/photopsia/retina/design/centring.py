@@ -17,7 +17,13 @@ def centred(layout: Layout, source: str) -> tuple[Layout, list[str]]:
     places, notes = layout.places_um, []
     middle = (places.min(axis=0) + places.max(axis=0)) / 2
     centre = _drawn_centre_um(places, layout.pitch_um)
-    if centre is None or np.linalg.norm(centre - middle) < _SAME_PLACE_UM:
+    if centre is None and np.linalg.norm(middle) >= _SAME_PLACE_UM:
+        centre = middle
+        notes.append(
+            "{}: the middle of its electrodes, ({:g}, {:g}) µm, is taken as the array's centre. If "
+            "some at an edge are missing, list them as dead.".format(source, *middle + 0.0)
+        )
+    elif centre is None or np.linalg.norm(centre - middle) < _SAME_PLACE_UM:
         centre = middle
     else:
         notes.append(
