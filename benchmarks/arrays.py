@@ -10,11 +10,11 @@ from pulse2percept import implants, stimuli
 import photopsia
 from benchmarks.measuring import cpu_seconds, print_findings, print_table
 from photopsia import Design, GanglionCells, Physiology, Viewer
+from photopsia.anatomy.ganglion import KINDS, cells_per_deg2
+from photopsia.app.seeing.files.photos import survey
 from photopsia.common.parallel import Workers
-from photopsia.retina.eye.ganglion import KINDS, cells_per_deg2
-from photopsia.retina.eye.lattice import Box
-from photopsia.retina.files.photos import survey
-from photopsia.retina.studies.windows import Windows
+from photopsia.core.box import Box
+from photopsia.evaluation.patches import PatchDataset
 from tests import relaxation
 from tests.pulse2percept_reference import SITES_DEG, axon_map, streak_directions_deg
 
@@ -75,7 +75,9 @@ def _anatomy(folder):
 
 def _windows(photos, design):
     workers = Workers(2)
-    windows = Windows(survey(photos, workers).pictures, [design], (FRAMES, FRAMES), 0, workers)
+    windows = PatchDataset(
+        survey(photos, workers).pictures, [design.viewing], (FRAMES, FRAMES), 0, workers
+    )
     return np.concatenate([windows.frames(b, design.window_shape) for b in windows.batches("test")])
 
 
@@ -137,14 +139,19 @@ def _strategies(photos):
     ]
 
     windows = _windows(photos, STANFORD)
-    capped, free = (Viewer(STANFORD, rate_cap_hz=cap).prosthesis.strategy for cap in (200, 1e5))
-    gains, gram = np.array([free.gains(window) for window in windows]), free.effects.gram
-    shares = relaxation.achieved(free(windows), gains, gram) / relaxation.bound(gains, gram, 2000)
+    capped, free = (Viewer(STANFORD, rate_cap_hz=cap).prosthesis.encoder for cap in (200, 1e5))
+    gains, gram = np.array([free.gains(window) for window in windows]), free.model.gram
+    shares = relaxation.achieved(free.counts(windows), gains, gram) / relaxation.bound(
+        gains, gram, 2000
+    )
     rows.append(
         ("share of the convex bound, mean and least", f"{shares.mean():.3f}, {shares.min():.3f}")
     )
     rows.append(
-        ("ms to optimise a frame", f"{1000 * cpu_seconds(lambda: capped(windows))[0] / FRAMES:.1f}")
+        (
+            "ms to optimise a frame",
+            f"{1000 * cpu_seconds(lambda: capped.counts(windows))[0] / FRAMES:.1f}",
+        )
     )
     print_table("stanford-512 at the raphe, fixed brain: R²", ("", "value"), rows)
 

@@ -6,11 +6,11 @@ from sklearn.linear_model import RidgeCV
 import photopsia
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia import Design, Eye, to_grey, to_light
+from photopsia.app.assembly.responses import Responses
+from photopsia.app.seeing.files.photos import survey
 from photopsia.common.parallel import Workers
-from photopsia.retina.files.photos import survey
-from photopsia.retina.studies.scores import Scorer
-from photopsia.retina.studies.sources import Simulation
-from photopsia.retina.studies.windows import Windows
+from photopsia.evaluation.patches import PatchDataset
+from photopsia.evaluation.scores import Scorer
 
 DESIGN = Design().replace(optics="foveal")
 TRAIN, TEST = 2800, 1008
@@ -58,8 +58,13 @@ def run(options):
 def _ridge_cv(photos):
     """Seconds to fit, test MSE and test SSIM, for each way of setting RidgeCV up."""
     workers = Workers(2)
-    windows = Windows(survey(photos, workers).pictures, [DESIGN], (TRAIN, TEST), 0, workers)
-    simulation, batches = Simulation(Eye(DESIGN), windows), windows.batches("train", "test")
+    windows = PatchDataset(
+        survey(photos, workers).pictures, [DESIGN.viewing], (TRAIN, TEST), 0, workers
+    )
+    simulation, batches = (
+        Responses(Eye(DESIGN), DESIGN.viewing, windows, 0),
+        windows.batches("train", "test"),
+    )
     counts = np.concatenate([simulation(batch).counts for batch in batches])
     targets = np.concatenate([windows.frames(batch, DESIGN.window_shape) for batch in batches])
     levels, scorer = targets[:TRAIN].reshape(TRAIN, -1), Scorer(targets[TRAIN:])

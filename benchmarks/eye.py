@@ -5,7 +5,8 @@ from scipy import fft
 
 from benchmarks.measuring import cpu_seconds, print_table
 from photopsia import Design, Eye, foveal_otf, read_picture, to_light, white_radiance
-from photopsia.retina.eye import cones, optics, topography
+from photopsia.anatomy import topography
+from photopsia.eye import cones, optics
 from tests import isetbio
 from tests.brute_force import brute_force_absorptions, central, relative_rms
 
@@ -21,7 +22,7 @@ def _physics(lights):
     rows = []
     for x_deg in (0, -5, -10, -15):
         eye = Eye(Design().replace(x_deg=x_deg))
-        design, some = eye.design, slice(None, None, 1 + len(eye.mosaic) // 1000)
+        design, some = eye.viewing, slice(None, None, 1 + len(eye.mosaic) // 1000)
         frames = [central(light, design.frame_px) for light in lights]
         mirrored = [np.pad(frame, design.frame_px // 2, mode="symmetric") for frame in frames]
         ours = eye.forward(frames)[:, some]
@@ -53,7 +54,7 @@ def against_isetbio(options):
 def _speed(light):
     """ISETBio's route, given every advantage: no padding, filters made beforehand, no noise."""
     eye = Eye(isetbio.FOVEAL)
-    design, mosaic, pixel_deg = eye.design, eye.mosaic, eye.design.display.pixel_deg
+    design, mosaic, pixel_deg = eye.viewing, eye.mosaic, eye.viewing.window.pixel_deg
     scene = np.pad(light, ((22, 22), (97, 97)), mode="symmetric")
     radial = np.hypot(fft.fftfreq(300, pixel_deg)[:, None], fft.rfftfreq(450, pixel_deg))
     tabled = np.linspace(0, radial.max(), 200)

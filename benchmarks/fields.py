@@ -11,8 +11,9 @@ import pandas as pd
 import photopsia
 from benchmarks.measuring import print_table
 from photopsia import Bayes, Design, Eye, Mosaic, to_light
-from photopsia.retina.eye import perspective, topography
-from photopsia.retina.studies.windows import centred, cut
+from photopsia.anatomy import topography
+from photopsia.core.window import centred
+from photopsia.evaluation.patches import cut
 from tests.processes import cluster, start
 
 FIELD = Design().replace(x_deg=0, size_deg=40, size_y_deg=30, noise=False)
@@ -33,9 +34,9 @@ def seams(options):
         place = cones.places_deg[place]
         if nearest > 3 or topography.in_blind_spot(*(place + np.outer((-1, 1), (1.5, 0))).T).any():
             continue
-        distance = 0.25 * perspective.magnification(FIELD, place)
+        distance = 0.25 * FIELD.window.magnification(place)
         small = Design().replace(x_deg=place[0], y_deg=place[1], distance_m=distance, noise=False)
-        small = small.replace(size_deg=small.display.degrees_across(SIDE))
+        small = small.replace(size_deg=small.window.degrees_across(SIDE))
         near = (np.abs(pixels - centre) < SIDE / 2).all(axis=1)
         down, across = (pixels[near] - centre).T * small.display.pixel_deg
         same = Mosaic(place[0] + across, place[1] - down, cones.kind[near], cones.aperture_um[near])

@@ -39,7 +39,7 @@ def _fit(trials):
 
 def _examples(large):
     eye = p.Eye(p.Design().replace(size_deg=(0.3, 1.7)[large]))
-    frames, edge = _grey((20, 2800)[large], *eye.design.frame_shape), eye.design.surround_px
+    frames, edge = _grey((20, 2800)[large], *eye.viewing.frame_shape), eye.viewing.surround_px
     return eye, eye.absorb(p.to_light(frames)), frames[:, edge:-edge, edge:-edge]
 
 
@@ -107,6 +107,19 @@ def _losing(large):
     return lambda: p.Selectivity(design, cones).loss(design.implant)
 
 
+def _stimulating(large):
+    count = (4, 512)[large]
+    design = p.Design().replace(array=("2x2", "stanford-512")[large])
+    currents = _RANDOM.uniform(0.5, 2, count) * design.device().threshold_ua
+    stimulus = p.Stimulus(design.device().names, currents, 150, (2, 300)[large], 30)
+    return partial(p.stimulate, stimulus, design)
+
+
+def _checking(name, stage, large):
+    settings = {"size_deg": 1.7} if name == "check_decoder" else {"array": "stanford-512"}
+    return partial(getattr(p, name), stage, p.Design().replace(**settings) if large else None)
+
+
 def _call(name, *arguments, **options):
     """The name is looked up in the call, so its imports count toward the first."""
     return lambda: getattr(p, name)(*arguments, **options)
@@ -115,6 +128,10 @@ def _call(name, *arguments, **options):
 # For each: what the large input is, and what prepares a call on the tiny or the large one.
 CASES = {
     "see": ("5.4°", lambda n: _call("see", _grey(512, 512), _design(n))),
+    "stimulate": ("512 electrodes for 10 s", _stimulating),
+    "check_encoder": ("512 electrodes", partial(_checking, "check_encoder", p.Amplitude())),
+    "check_tissue": ("512 electrodes", partial(_checking, "check_tissue", "ganglion")),
+    "check_decoder": ("1.7°", partial(_checking, "check_decoder", "bayes")),
     "Viewer": ("`percepts` of 1,000 windows", _viewing),
     "study": (
         "38,080 windows",

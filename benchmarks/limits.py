@@ -18,6 +18,13 @@ from PIL import Image
 
 import photopsia
 from benchmarks.measuring import print_table
+from photopsia.anatomy.activation_curves import MAX_DISTANCES
+from photopsia.anatomy.mosaic import MAX_CONES
+from photopsia.app.patient.files.models import model_files
+from photopsia.app.patient.files.stacks import MAX_TABLES
+from photopsia.app.patient.files.trials import MAX_GROUPS, Layout, read_trials
+from photopsia.app.seeing.workflows.study import plan_study
+from photopsia.app.studies.sweeps import MAX_DESIGNS
 from photopsia.common.files.archives import MAX_ARRAYS_MB
 from photopsia.common.files.folders import MAX_JSON_MB
 from photopsia.common.files.picture_formats import MAX_PIXELS
@@ -25,15 +32,8 @@ from photopsia.common.files.toml import MAX_TOML_MB
 from photopsia.common.tables.reading import MAX_COLUMNS
 from photopsia.common.tables.sheets import MAX_LINES, MAX_TABLE_MB
 from photopsia.common.tables.workbooks import MAX_CELLS, MAX_UNPACKED_MB
-from photopsia.patient.files.models import model_files
-from photopsia.patient.files.stacks import MAX_TABLES
-from photopsia.patient.files.trials import MAX_GROUPS, Layout, read_trials
-from photopsia.patient.models.protocol import MAX_TRIALS
-from photopsia.retina.design.curve_tables import MAX_DISTANCES
-from photopsia.retina.design.layouts import MAX_ELECTRODES
-from photopsia.retina.eye.mosaic import MAX_CONES
-from photopsia.retina.studies.sweeps import MAX_DESIGNS
-from photopsia.retina.workflows.study import plan_study
+from photopsia.devices.layouts import MAX_ELECTRODES
+from photopsia.fitting.models.protocol import MAX_TRIALS
 
 CAP_BYTES = 4 * 10**9
 HEADER = ["contact", "current_ua", "duration_us", "pulses", "seen"]

@@ -5,9 +5,9 @@ from scipy.optimize import least_squares
 
 import photopsia
 from benchmarks.measuring import cpu_seconds, print_table
-from photopsia.patient.regressors.marquardt import train
-from photopsia.patient.regressors.perceptron import STEPS, TOLERANCE, initial_weights
-from photopsia.patient.stimuli import STIMULUS
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.regressors.marquardt import train
+from photopsia.fitting.regressors.perceptron import STEPS, TOLERANCE, initial_weights
 
 
 def run(options):

@@ -7,11 +7,11 @@ import numpy as np
 import photopsia
 from benchmarks.decoders import DESIGN, TEST, TRAIN
 from benchmarks.measuring import print_findings, print_table
+from photopsia.app.assembly.responses import Responses
+from photopsia.app.seeing.files.photos import survey
 from photopsia.common.parallel import Workers
-from photopsia.retina.files.photos import survey
-from photopsia.retina.studies.scores import Scorer
-from photopsia.retina.studies.sources import Simulation
-from photopsia.retina.studies.windows import Windows
+from photopsia.evaluation.patches import PatchDataset
+from photopsia.evaluation.scores import Scorer
 
 OTHER_DESIGNS = {
     "the default": {},
@@ -43,10 +43,15 @@ def learned(options):
     workers, rows = Workers(2), []
     designs = {name: DESIGN.replace(**settings) for name, settings in OTHER_DESIGNS.items()}
     pictures = survey(options.photos, workers).pictures
-    windows = Windows(pictures, list(designs.values()), (TRAIN, TEST), 0, workers)
+    windows = PatchDataset(
+        pictures, [d.viewing for d in designs.values()], (TRAIN, TEST), 0, workers
+    )
     for name, design in designs.items():
         eye = photopsia.Eye(design)
-        counts = [Simulation(eye, windows)(batch).counts for batch in windows.batches("test")]
+        counts = [
+            Responses(eye, eye.viewing, windows, 0)(batch).counts
+            for batch in windows.batches("test")
+        ]
         targets = [windows.frames(batch, design.window_shape) for batch in windows.batches("test")]
         scorer, scores = Scorer(np.concatenate(targets)), []
         for make in (lambda eye: photopsia.Bayes(eye, windows.prior), photopsia.Learned):

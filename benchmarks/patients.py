@@ -5,8 +5,8 @@ import pandas as pd
 
 import photopsia
 from benchmarks.measuring import print_table
-from photopsia.patient.simulation import CONTACTS, MECHANISMS
-from photopsia.patient.stimuli import STIMULUS
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.simulation import CONTACTS, MECHANISMS
 
 # The Gaussian process was developed on seeds 1 to 6.
 SEEDS = range(100, 110)

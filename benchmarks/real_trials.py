@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 import photopsia
 from benchmarks.measuring import print_table
-from photopsia.patient.models.fitting import folds_for
-from photopsia.patient.models.validation import splits
+from photopsia.fitting.models.fitting import folds_for
+from photopsia.fitting.models.validation import splits
 from tests.published_trials import published
 
 

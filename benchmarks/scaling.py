@@ -9,7 +9,7 @@ import numpy as np
 import photopsia
 from benchmarks.commands import measure
 from benchmarks.measuring import print_table
-from photopsia.retina.files.videos import write_mp4
+from photopsia.app.seeing.files.videos import write_mp4
 
 
 def run(options):

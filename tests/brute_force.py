@@ -7,8 +7,8 @@ against outside values elsewhere.
 import numpy as np
 from scipy import fft, ndimage
 
-from photopsia.retina import retinal_map
-from photopsia.retina.eye import display, optics, pigments
+from photopsia.anatomy import retinal_map
+from photopsia.eye import display, optics, pigments
 
 
 def _disc_points(rings=3, spokes=8):
@@ -22,23 +22,23 @@ def _disc_points(rings=3, spokes=8):
 def brute_force_absorptions(design, mosaic, light, spectrum=None, oversampling=5):
     """For a square picture centred on the window, which should be much wider than it."""
     if spectrum is None:
-        spectrum = display.white_radiance(design.display.luminance_cd_m2)
+        spectrum = display.white_radiance(design.viewing.luminance_cd_m2)
     observer = design.observer
     fine = np.kron(light, np.ones((oversampling, oversampling)))
-    side, step_deg = len(fine), design.display.pixel_deg / oversampling
+    side, step_deg = len(fine), design.window.pixel_deg / oversampling
     fy, fx = fft.fftfreq(side, step_deg)[:, None], fft.rfftfreq(side, step_deg)
     radial = np.hypot(fy, fx)
     # The fine samples are squares too.
     transform = fft.rfft2(fine) * np.sinc(fy * step_deg) * np.sinc(fx * step_deg)
     tabled = np.linspace(0, np.sqrt(radial.max()), 400) ** 2
-    eccentricity = np.array([np.hypot(*design.centre_deg)])
+    eccentricity = np.array([np.hypot(*design.window.centre_deg)])
     transfers = optics.foveal_otf(tabled, observer.pupil_mm)
     transfers = transfers * optics.peripheral_loss(tabled, eccentricity, observer)
 
     offsets, weights = _disc_points()
     distance = np.hypot(mosaic.x_deg, mosaic.y_deg)
     diameter_deg = mosaic.aperture_um / retinal_map.um_per_deg(distance)
-    places = (mosaic.x_deg + 1j * mosaic.y_deg - complex(*design.centre_deg))[:, None]
+    places = (mosaic.x_deg + 1j * mosaic.y_deg - complex(*design.window.centre_deg))[:, None]
     places = (places + diameter_deg[:, None] * offsets) / step_deg
     coordinates = np.array([(side - 1) / 2 - places.imag, (side - 1) / 2 + places.real])
 

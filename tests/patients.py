@@ -3,7 +3,7 @@
 import numpy as np
 
 from photopsia import fit
-from photopsia.patient.stimuli import STIMULUS
+from photopsia.core.trains import STIMULUS
 
 PLACE = ["x_deg", "y_deg"]
 STIMULATOR = {

@@ -12,10 +12,11 @@ import numpy as np
 from pulse2percept import implants, models, stimuli
 
 from photopsia import Design
-from photopsia.retina import retinal_map
-from photopsia.retina.eye.ganglion import GanglionCells
-from photopsia.retina.eye.lattice import Box
-from photopsia.retina.implant.activation import Activation
+from photopsia.anatomy import retinal_map
+from photopsia.anatomy.ganglion import GanglionCells
+from photopsia.app.design.arrays import excitability_of
+from photopsia.core.box import Box
+from photopsia.tissue.ladder import highest_step_ua
 
 SITES_DEG = [(-10, 4), (-10, -4), (-4, 8), (0, -7), (6, 9), (8, -10)]
 """In the right eye's visual field."""
@@ -44,9 +45,11 @@ def streak_directions_deg(site, eye, folder):
     design = Design().replace(
         array="1x1", diameter_um=100, x_deg=centre[0], y_deg=centre[1], eye=eye
     )
-    activation = Activation.of(design, GanglionCells.within(Box.of(design), eye), 0)
-    centre = activation.placement.places_deg[0]
-    cells, fired = activation.cells, activation.chances[:, [-1]].toarray()[:, 0]
+    excitability, current_ua = excitability_of(design), highest_step_ua(design.device())
+    inside = GanglionCells.within(Box.of(design), eye)
+    cells, thresholds, _ = excitability.within_reach(current_ua, inside, design.window, 0)
+    centre = excitability.placement.places_deg[0]
+    fired = thresholds.probabilities([0], current_ua).toarray()[:, 0]
     # pulse2percept does not displace somas, and shows area where photopsia has cells.
     ours = _direction(cells.somas_deg - centre, fired * cells.spacing_deg**2)
 

@@ -15,15 +15,17 @@ from scipy.spatial import KDTree
 
 import photopsia
 from photopsia import Design, Electrodes, Eye, InputError, Mosaic, Viewer, read_picture, see
-from photopsia.patient.stimuli import STIMULUS, train_ms
-from photopsia.retina.design import ARRAY_SETTINGS, CELL_SETTINGS, LOSS_SETTINGS, SETTINGS
-from photopsia.retina.design.layouts import DEVICES
+from photopsia.app.design import ARRAY_SETTINGS, LOSS_SETTINGS, SETTINGS
+from photopsia.common.settings import Needs
+from photopsia.core.trains import STIMULUS, train_ms
+from photopsia.devices.layouts import DEVICES
 from tests.patients import PLACE, quick_fit
 from tests.scenes import dead_leaves
 
 ROOT = Path(__file__).resolve().parents[1]
 SCENE = dead_leaves(120, 3)
 OTHER_VALUES = {
+    "pixel_deg": 0.05,
     "selectivity": 0.8,
     "loss": "clustered",
     "brain": "adapted",
@@ -175,7 +177,7 @@ def test_every_setting_changes_the_result(name):
     small = Design().replace(size_deg=0.5, selectivity=0.9 if name in LOSS_SETTINGS else 1)
     if name in ARRAY_SETTINGS:
         small = Design().replace(array="3x3", pitch_um=60, y_deg=1)
-    elif name in CELL_SETTINGS:
+    elif Needs.CELLS in SETTINGS[name].metadata["needs"]:
         small = small.replace(signal="ganglion", dpi=58)
     assert scores_of(small.replace(**{name: OTHER_VALUES[name]})) != scores_of(small)
 
@@ -301,8 +303,8 @@ def test_milliamperes_and_milliseconds_are_converted(patient):
 def test_a_lifted_array_needs_more_current_until_the_charge_limit_stops_it():
     small = Design().replace(array="2x2", pitch_um=60, diameter_um=10, y_deg=2)
     flat, lifted, far = (Viewer(small, lift_um=um).prosthesis for um in (0, 20, 400))
-    assert lifted.activation.pulses.current_ua.max() > 1.5 * flat.activation.pulses.current_ua.max()
-    assert far.chances.nnz == 0
+    assert lifted.tissue.ladder.current_ua.max() > 1.5 * flat.tissue.ladder.current_ua.max()
+    assert far.tissue.ladder_probabilities.nnz == 0
 
 
 @pytest.mark.parametrize("name", DEVICES)

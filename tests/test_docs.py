@@ -12,12 +12,12 @@ import pytest
 import photopsia
 from benchmarks import functions, page
 from benchmarks.__main__ import PARTS
+from photopsia.app.design import SETTINGS
+from photopsia.app.seeing.files.videos import write_mp4
+from photopsia.app.seeing.workflows.study import plan_study
+from photopsia.app.studies.presets import PRESETS
 from photopsia.cli import main
 from photopsia.cli.parser import build_parser
-from photopsia.retina.design import SETTINGS
-from photopsia.retina.files.videos import write_mp4
-from photopsia.retina.studies.presets import PRESETS
-from photopsia.retina.workflows.study import plan_study
 from tests.patients import quick_fit
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -115,7 +115,7 @@ def test_study_files_are_valid(code, tmp_path, photo_folder):
 
 def test_examples_in_docstrings_run():
     public = [getattr(photopsia, name) for name in photopsia.__all__]
-    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
     for test in (test for one in filter(callable, public) for test in finder.find(one, globs={})):
         runner.run(test)
     assert (runner.failures, runner.tries > 0) == (0, True)

@@ -15,12 +15,12 @@ import pytest
 
 import photopsia
 from photopsia import Design, Electrodes, InputError, Physiology
+from photopsia.app.patient.files.models import model_files
+from photopsia.app.patient.files.trials import Layout, read_thresholds, read_trials
+from photopsia.app.seeing.files import checkpoints
+from photopsia.app.seeing.files.networks import network_bytes
+from photopsia.app.seeing.workflows.study import plan_study
 from photopsia.common.files import folders
-from photopsia.patient.files.models import model_files
-from photopsia.patient.files.trials import Layout, read_thresholds, read_trials
-from photopsia.retina.files import checkpoints
-from photopsia.retina.files.networks import network_bytes
-from photopsia.retina.workflows.study import plan_study
 from tests import damage
 from tests.patients import quick_fit
 from tests.scenes import dead_leaves
@@ -159,7 +159,7 @@ def test_models(tmp_path):
 def test_networks(tmp_path):
     eye = photopsia.Eye(Design().replace(size_deg=0.15, optics="foveal"))
     counts = np.outer(np.linspace(0, 1, 20), eye.gain)
-    pictures = np.zeros((20, *eye.design.window_shape), np.uint8)
+    pictures = np.zeros((20, *eye.viewing.window.shape), np.uint8)
     content = network_bytes(photopsia.Mlp(eye, 1).fit(counts, pictures))
 
     def attempt(random):
@@ -167,7 +167,7 @@ def test_networks(tmp_path):
         (tmp_path / "a.npz").write_bytes(spoil(content, random))
         return photopsia.load_network(tmp_path / "a.npz", eye).predict(counts[0]).shape
 
-    assert set(outcomes(30, attempt)) == {eye.design.window_shape}
+    assert set(outcomes(30, attempt)) == {eye.viewing.window.shape}
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from photopsia.retina.decoders import learned
+from photopsia.decoders import learned
 from training import eyes, fitting, scenes
 
 PHOTO_SCENES, LEAVES_SCENES, EYES = 600, 900, 160

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from photopsia import Design, Eye, InputError
-from photopsia.retina.decoders.learned import EyeSummary
-from photopsia.retina.eye.topography import cones_per_deg2
-from photopsia.retina.implant.selectivity import Selectivity
+from photopsia.anatomy.losses import Selectivity
+from photopsia.anatomy.topography import cones_per_deg2
+from photopsia.decoders.learned import EyeSummary
 
 SIDE = 40
 _MAX_CONES = 12_000

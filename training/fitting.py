@@ -6,8 +6,8 @@ import numpy as np
 import optax
 
 from photopsia import to_light
-from photopsia.retina.decoders import unrolled
-from photopsia.retina.studies.windows import centred
+from photopsia.core.window import centred
+from photopsia.decoders import unrolled
 from training.eyes import SIDE
 from training.scenes import frames
 
@@ -87,7 +87,7 @@ def train(weights, eyes, scenes, steps, random, rate=_PEAK_RATE):
 
 def examples(trained, scenes, step, random):
     eye, summary = trained.eye, trained.summary
-    shown = frames(scenes, eye.design.frame_px, _FRAMES_AN_EYE, random)
+    shown = frames(scenes, eye.viewing.frame_px, _FRAMES_AN_EYE, random)
     linear = summary.linear(eye.absorb(to_light(shown), draw=step * _FRAMES_AN_EYE))
     hints = np.broadcast_to(summary.hints, (*linear.shape, unrolled.HINTS))
     return linear, hints, centred(shown, SIDE).astype(np.float32)

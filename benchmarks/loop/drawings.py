@@ -25,10 +25,10 @@ from benchmarks.loop.volunteers import (
     true_places,
 )
 from benchmarks.measuring import print_table
-from photopsia.patient.loop.canvas import Canvas
-from photopsia.patient.loop.dictionary import GAP_MS
-from photopsia.patient.simulation import MECHANISMS, NOISE_DEG
-from photopsia.patient.stimuli import train_ms
+from photopsia.core.trains import train_ms
+from photopsia.fitting.simulation import MECHANISMS, NOISE_DEG
+from photopsia.planning.canvas import Canvas
+from photopsia.planning.dictionary import GAP_MS
 
 TRIALS, TIME_MS, SCANS_DEG = 150, 20_000, (0, 10)
 # What the real volunteer reached, in Veraart et al. 2003.

@@ -8,8 +8,8 @@ import numpy as np
 import photopsia
 from benchmarks.loop.volunteers import SEEDS, Examiner, fitted, paired_ratio, random_trials
 from benchmarks.measuring import print_table
-from photopsia.patient.models.updating import as_earlier, refitted
-from photopsia.patient.simulation import MECHANISMS
+from photopsia.fitting.models.updating import as_earlier, refitted
+from photopsia.fitting.simulation import MECHANISMS
 
 EARLIER_SEEDS = range(300, 305)
 COUNTS = (25, 100)

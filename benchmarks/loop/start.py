@@ -8,8 +8,8 @@ import pandas as pd
 import photopsia
 from benchmarks.loop.volunteers import STIMULATOR, answers, fitted
 from benchmarks.measuring import print_table
-from photopsia.patient.simulation import MECHANISMS
-from photopsia.patient.stimuli import STIMULUS
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.simulation import MECHANISMS
 
 SEEDS = range(400, 500)
 SCALES = (0.1, 1, 3)

@@ -18,7 +18,7 @@ from benchmarks.loop.volunteers import (
     random_trials,
 )
 from benchmarks.measuring import print_table
-from photopsia.patient.simulation import MECHANISMS
+from photopsia.fitting.simulation import MECHANISMS
 
 # More volunteers than elsewhere, since the differences are small.
 SEEDS = range(220, 260)

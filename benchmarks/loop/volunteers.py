@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import stats
 
 import photopsia
-from photopsia.patient.simulation import CONTACTS
-from photopsia.patient.stimuli import STIMULUS, Stimuli
+from photopsia.core.trains import STIMULUS, Stimuli
+from photopsia.fitting.simulation import CONTACTS
 
 # Every method was developed on seeds 1 to 20, so none of those is reported.
 SEEDS = range(200, 220)

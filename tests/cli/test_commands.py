@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import photopsia
+from photopsia.app.studies.sweeps import Study
 from photopsia.cli import main, parser
 from photopsia.common import errors as mistakes
-from photopsia.patient.models.catalogue import MODELS
-from photopsia.retina.decoders import catalogue
-from photopsia.retina.studies.sweeps import Study
+from photopsia.decoders import catalogue
+from photopsia.fitting.models.catalogue import MODELS
 from tests.browser import shown_text
 
 PICTURE = str(photopsia.built_in_photos()[0])

@@ -7,7 +7,7 @@ from pathlib import Path
 import photopsia
 
 PROGRAM = """
-import photopsia.patient.regressors.marquardt, photopsia.retina.implant.greedy
+import photopsia.fitting.regressors.marquardt, photopsia.encoders.greedy
 from photopsia.common.report.figures import Figure, png
 from photopsia.doubling import doubled
 print(doubled(21), png(Figure())[1:4].decode())

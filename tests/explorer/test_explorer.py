@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 import photopsia
 from photopsia.cli import main
-from photopsia.patient.stimuli import STIMULUS
+from photopsia.core.trains import STIMULUS
 from tests import browser
 from tests.patients import quick_fit
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import photopsia
+from photopsia.app.design import SETTINGS
 from photopsia.common.files import folders
 from photopsia.common.results import FolderResult, Result
-from photopsia.retina.design import SETTINGS
 
 
 def run(command: str, **options: Any) -> int:
@@ -49,7 +49,7 @@ def _study(
     **options: Any,
 ) -> int:
     """Unlike the others, it writes as it goes, and may find its work done."""
-    from photopsia.retina.workflows.study import plan_study
+    from photopsia.app.seeing.workflows.study import plan_study
 
     settings = {name: options.pop(name) for name in SETTINGS if name in options}
     plan, failed = plan_study(source, None, settings, options, jobs), False

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from photopsia import __version__
+from photopsia.app.design import ARRAY_SETTINGS, BEYOND_CONES, CONSTANTS, SETTINGS
 from photopsia.common.errors import InputError
-from photopsia.retina.design import ARRAY_SETTINGS, BEYOND_CONES, CONSTANTS, SETTINGS
 
 _DECODERS = "least-squares, ridge, bayes, learned, mlp or cnn"
 _MODELS = "mean, linear, mlp, rbfn, hybrid-linear, hybrid-mlp, hybrid-rbfn, log-linear or gp"
@@ -52,6 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
     for name, summary, output, add_options in (
         ("demo", "run a short study, and fit a simulated volunteer", "photopsia-demo", _add_run),
         ("see", "show a picture or a video through one design", "photopsia-see", _add_see),
+        ("stimulate", "show the percept of given pulses", "photopsia-stimulate", _add_stimulate),
         ("study", "compare designs over many photos", "photopsia-study", _add_study),
         ("acuity", "measure a design's visual acuity", "photopsia-acuity", _add_acuity),
         ("linearity", "check that scenes add in the eye", "photopsia-linearity", _add_linearity),
@@ -103,7 +104,18 @@ def _add_see(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("picture", metavar="PICTURE", help="a JPEG, PNG, TIFF or similar file, or a video")
     add("--decoder", metavar="NAME", help=f"{_DECODERS}; or a saved network (default: bayes)")
+    add("--time-ms", type=float, metavar="MS", help="how long an array is shown a still picture")
     add("--photo-deg", type=float, metavar="DEG", help="its width (default: it fills the window)")
+    add("--photos", metavar="FOLDER", help="photos for the decoder to learn from")
+    _add_run(parser)
+    _add_design_options(parser)
+
+
+def _add_stimulate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("stimulus", metavar="TABLE", help="contact, current_ua, duration_us, pulses, frequency_hz")
+    add("--time-ms", type=float, metavar="MS", help="how long to watch (default: until it ends)")
+    add("--decoder", metavar="NAME", help=f"{_DECODERS}; or a saved network (default: bayes)")
     add("--photos", metavar="FOLDER", help="photos for the decoder to learn from")
     _add_run(parser)
     _add_design_options(parser)

@@ -12,6 +12,9 @@ from photopsia.common.tables.exports import Columns, csv_bytes, data_frame
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,23 @@ class Result(ABC):
     @classmethod
     def _protection(cls, sources: tuple[Path, ...]) -> folders.Protection:
         return folders.Protection(sources)
+
+    def figure(self) -> "Figure":
+        """Its whole figure, whose ``savefig`` writes PNG, SVG or PDF."""
+        raise NotImplementedError
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw its main panel."""
+        raise NotImplementedError
+
+    def to_xarray(self) -> "xr.DataArray | xr.Dataset":
+        """Its numbers, with their coordinates."""
+        raise NotImplementedError
+
+    def _figure_png(self) -> bytes:
+        from photopsia.common.report.figures import png
+
+        return png(self.figure())
 
     def _preview(self) -> Preview:
         return Preview()

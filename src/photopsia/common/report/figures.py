@@ -1,9 +1,19 @@
-"""What all figures share. Pyplot's global state is never touched."""
+"""What all figures share. Only a user's call of `plot` touches pyplot's global state."""
 
 import io
 import warnings
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+
+def axes_or_new(ax: Axes | None, size_inches: tuple[float, float] | None = None) -> Axes:
+    """The user's axes, or those of a new figure that a notebook or `pyplot.show` will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size_inches, layout="constrained")[1]
 
 
 def png(figure: Figure, dpi: int = 120) -> bytes:

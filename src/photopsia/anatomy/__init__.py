@@ -1,0 +1,1 @@
+"""Where the cells of the retina lie, and what is assumed of them."""

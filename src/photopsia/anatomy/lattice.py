@@ -1,0 +1,109 @@
+"""Near-hexagonal lattices whose density varies over the visual field.
+
+Cell number k of a whole retina lies on a golden-angle spiral, bent to the wanted density. Only the
+cells near a window are made, and a few rounds of repulsion then even out their spacing. So windows
+that overlap share their cells, and the work follows the window, not the retina.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from photopsia.anatomy.topography import as_right_eye, hexagonal_spacing
+from photopsia.common.arrays import Floats, Integers
+from photopsia.core.box import Box, Density
+
+_GOLDEN_TURN = (np.sqrt(5) - 1) / 2
+_RINGS_DEG = 64 * np.linspace(0, 1, 513) ** 2
+_SPOKES_RAD = np.linspace(0, 2 * np.pi, 361)
+
+_NEIGHBOUR_SEARCHES, _STEPS_PER_SEARCH = 2, 15
+_AT_ONCE = 2048
+_NEIGHBOURS = 10
+_REPULSION_RANGE = 1.2
+_STEP_SIZE = 0.25
+# In spacings: so much is relaxed around the window that its edge cannot be felt inside.
+_MARGIN = 12
+
+
+def lattice(
+    density: Density, box: Box, eye: str, turn: float, relaxed: bool = True
+) -> tuple[Floats, Integers]:
+    """The cells in a box: their (x, y) in degrees, and their numbers in the whole retina.
+
+    `density` is the right eye's. `turn`, from 0 to 1, rotates the spiral into another retina.
+    """
+    mirror = np.array([as_right_eye(1, eye), 1])
+    box = Box(box.centre_deg * mirror, box.half_deg)
+    if not relaxed:
+        points, numbers = _spiral(density, box, turn)
+        return points * mirror, numbers
+    spacing = hexagonal_spacing(density(*box.corners_deg.T)).max()
+    wider = box.grown(_MARGIN * spacing)
+    points, numbers = _spiral(density, wider, turn)
+    held = ~wider.grown(-2 * spacing).holds(points)
+    points = _relaxed(points, hexagonal_spacing(density(*points.T)), held)
+    inside = box.holds(points)
+    return points[inside] * mirror, numbers[inside]
+
+
+def _running_integral(values: Floats, places: Floats) -> Floats:
+    steps = (values[..., 1:] + values[..., :-1]) / 2 * np.diff(places)
+    return np.insert(np.cumsum(steps, axis=-1), 0, 0.0, axis=-1)
+
+
+@lru_cache(maxsize=16)
+def _cumulative(density: Density) -> tuple[Floats, Floats]:
+    """The cells within each ring, and each spoke's share of the way round each ring."""
+    grid = density(
+        np.outer(_RINGS_DEG, np.cos(_SPOKES_RAD)), np.outer(_RINGS_DEG, np.sin(_SPOKES_RAD))
+    )
+    around = _running_integral(grid, _SPOKES_RAD)
+    # Against area, not radius, the count stays nearly linear even in the innermost rings.
+    within = _running_integral(around[:, -1] / 2, _RINGS_DEG**2)
+    # Each ring's shares are offset by the ring's number, so one table inverts them all.
+    return within, (around / around[:, -1:] + np.arange(len(_RINGS_DEG))[:, None]).ravel()
+
+
+def _spiral(density: Density, box: Box, turn: float) -> tuple[Floats, Integers]:
+    within, table = _cumulative(density)
+    centre, reach = box.centre_deg, box.half_deg
+    nearest = np.square(np.maximum(np.abs(centre) - reach, 0)).sum()
+    farthest = np.square(np.abs(centre) + reach).sum()
+    first, last = np.interp([nearest, farthest], _RINGS_DEG**2, within)
+    numbers = np.arange(int(first), int(last) + 1)
+    radius = np.sqrt(np.interp(numbers + 0.5, within, _RINGS_DEG**2))
+
+    spokes = np.tile(_SPOKES_RAD, len(_RINGS_DEG))
+    share = (numbers * _GOLDEN_TURN + turn) % 1
+    outward, ring = np.modf(np.interp(radius, _RINGS_DEG, np.arange(len(_RINGS_DEG))))
+    inner, outer = (np.interp(ring + step + share, table, spokes) for step in (0, 1))
+    angle = inner + outward * (outer - inner)
+
+    points = np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+    near = box.holds(points)
+    return points[near], numbers[near]
+
+
+def _relaxed(points: Floats, spacing: Floats, held: np.ndarray) -> Floats:
+    """Neighbours push each other apart. The `held` rim stays, which keeps the density."""
+    places = points[:, 0] + 1j * points[:, 1]
+    mobility = np.where(held, 0.0, _STEP_SIZE)
+    # A few cells at a time, so that their neighbours' offsets stay in the processor's cache.
+    blocks = [slice(start, start + _AT_ONCE) for start in range(0, len(places), _AT_ONCE)]
+    for _ in range(_NEIGHBOUR_SEARCHES):
+        tree = KDTree(points, balanced_tree=False)
+        found = [tree.query(points[some], _NEIGHBOURS + 1)[1].T[1:].copy() for some in blocks]
+        ranges = [
+            _REPULSION_RANGE * (spacing[some] + spacing[neighbours]) / 2
+            for some, neighbours in zip(blocks, found, strict=True)
+        ]
+        for _ in range(_STEPS_PER_SEARCH):
+            before = places.copy()
+            for some, neighbours, reach in zip(blocks, found, ranges, strict=True):
+                away = before[some] - before.take(neighbours)
+                overlap = np.maximum(reach / np.abs(away) - 1, 0)
+                places[some] += mobility[some] * (overlap * away).sum(axis=0)
+        points = np.column_stack([places.real, places.imag])
+    return points

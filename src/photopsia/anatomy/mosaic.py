@@ -1,0 +1,179 @@
+"""Cone mosaics: simulated from Curcio's densities, or measured."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
+
+from photopsia.anatomy import topography
+from photopsia.anatomy.lattice import lattice
+from photopsia.anatomy.retinal_map import um_per_deg
+from photopsia.common.arrays import Floats, Integers
+from photopsia.common.errors import InputError
+from photopsia.common.seeds import Stream, generator
+from photopsia.core.box import Box
+from photopsia.core.window import HasWindow, Window
+
+KINDS = ("L", "M", "S")
+UNCLASSIFIED = "NC"
+# These three are ISETBio's conventions.
+_SHARES = (0.6, 0.3, 0.1)
+_S_FREE_RADIUS_DEG = 0.15
+_APERTURE_PER_SPACING = 0.79
+
+MAX_CONES = 4_000_000
+APERTURE_RANGE_UM = (0.5, 30)
+_RANGES = {"x_deg": (-60, 60), "y_deg": (-60, 60), "aperture_um": APERTURE_RANGE_UM}
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    """Cones: where each looks in the visual field, its kind (L, M or S) and its diameter.
+
+    `notes` say what was left out or assumed in reading them from a table.
+    """
+
+    x_deg: Floats
+    y_deg: Floats
+    kind: NDArray[np.str_]
+    aperture_um: Floats
+    notes: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        count = np.size(self.x_deg)
+        if not 0 < count <= MAX_CONES:
+            raise InputError(f"A mosaic holds from 1 to {MAX_CONES:,} cones, not {count:,}.")
+        for name, given in self.columns.items():
+            values = _checked_column(name, given, count)
+            values.flags.writeable = False
+            object.__setattr__(self, name, values)
+
+    @classmethod
+    def simulated(cls, window: HasWindow, seed: int = 0) -> "Mosaic":
+        """The cones in a window. One seed is one retina, whichever window is cut."""
+        eye, random = window.window.eye, generator(seed, Stream.ANATOMY)
+        points, numbers = lattice(topography.cones_per_deg2, Box.of(window), eye, random.random())
+        seeing = ~topography.in_blind_spot(points[:, 0], points[:, 1], eye)
+        seeing &= window.window.holds(points)
+        if not seeing.any():
+            raise InputError(
+                f"No cones lie in {_window_text(window.window)} of the {eye} eye"
+                + (": it is on the blind spot." if len(points) else ".")
+                + " Change x_deg, y_deg or size_deg."
+            )
+        points, numbers = points[seeing], numbers[seeing]
+        # The generator gives one draw a cone, so skipping ahead finds the same cone's again.
+        draws = np.random.Generator(random.bit_generator.advance(int(numbers[0])))  # type: ignore[attr-defined]
+        chance = draws.random(numbers[-1] - numbers[0] + 1)[numbers - numbers[0]]
+        return replace(cls.typical(points, eye), kind=_kinds(chance, np.hypot(*points.T)))
+
+    @classmethod
+    def typical(cls, places_deg: Floats, eye: str) -> "Mosaic":
+        """An L cone of the usual size at each place."""
+        x, y = places_deg.T
+        spacing_um = 1000 * topography.hexagonal_spacing(topography.cones_per_mm2(x, y, eye))
+        return cls(x, y, np.full(len(x), KINDS[0]), _APERTURE_PER_SPACING * spacing_um)
+
+    @classmethod
+    def measured(
+        cls,
+        x_deg: ArrayLike,
+        y_deg: ArrayLike,
+        kind: ArrayLike | None = None,
+        aperture_um: ArrayLike | None = None,
+        seed: int = 0,
+    ) -> "Mosaic":
+        """Cones at measured places. Kinds that are missing or "NC" are drawn at random.
+
+        Missing apertures follow the cones' spacing.
+        """
+        x = _checked_column("x_deg", x_deg, np.size(x_deg))
+        y = _checked_column("y_deg", y_deg, len(x))
+        eccentricity = np.hypot(x, y)
+        kinds = np.full(len(x), UNCLASSIFIED) if kind is None else np.asarray(kind, str)
+        if kinds.shape == x.shape:
+            drawn = _kinds(generator(seed, Stream.ANATOMY).random(len(x)), eccentricity)
+            kinds = np.where(kinds == UNCLASSIFIED, drawn, kinds)
+        if aperture_um is None:
+            if len(x) < 4:
+                raise InputError("Give aperture_um: fewer than four cones have no spacing.")
+            spacing_um = _spacing_deg(x, y) * um_per_deg(eccentricity)
+            # A cone beside a gap in the data has not grown to fill it.
+            widest_um = 1500 * topography.hexagonal_spacing(topography.cones_per_mm2(x, y))
+            aperture_um = _APERTURE_PER_SPACING * np.minimum(spacing_um, widest_um)
+        return cls(x, y, kinds, np.asarray(aperture_um))
+
+    def within(self, window: HasWindow) -> "Mosaic":
+        """The cones in a window."""
+        inside = window.window.holds(self.places_deg)
+        if not inside.any():
+            raise InputError(
+                f"None of the given cones lies in {_window_text(window.window)}. They lie around "
+                f"x_deg = {np.median(self.x_deg):.2f}, y_deg = {np.median(self.y_deg):.2f}."
+                + "".join(f" {note}" for note in self.notes)
+            )
+        return self[inside]
+
+    def __len__(self) -> int:
+        return len(self.x_deg)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> "Mosaic":
+        return replace(self, **{name: values[chosen] for name, values in self.columns.items()})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Its arrays, by their headings in a table of cones."""
+        return {name: getattr(self, name) for name in ("x_deg", "y_deg", "kind", "aperture_um")}
+
+    @property
+    def places_deg(self) -> Floats:
+        """(cones, 2)."""
+        return np.column_stack([self.x_deg, self.y_deg])
+
+    @property
+    def kind_index(self) -> Integers:
+        """0, 1 or 2 for L, M or S."""
+        return np.searchsorted(KINDS, self.kind)
+
+    @property
+    def eccentricity_deg(self) -> Floats:
+        """Distance from the centre of gaze."""
+        return np.hypot(self.x_deg, self.y_deg)
+
+    @property
+    def aperture_deg(self) -> Floats:
+        """Diameter in the visual field."""
+        return self.aperture_um / um_per_deg(self.eccentricity_deg)
+
+
+def _window_text(window: Window) -> str:
+    return "the {:g}° window at ({:g}°, {:g}°)".format(window.size_deg[0], *window.centre_deg)
+
+
+def _spacing_deg(x_deg: Floats, y_deg: Floats) -> Floats:
+    # Cones on the rim of a patch have three neighbours or four, not six.
+    points = np.column_stack([x_deg, y_deg])
+    return KDTree(points).query(points, [2, 3, 4])[0].mean(axis=1)
+
+
+def _kinds(chance: Floats, eccentricity_deg: Floats) -> NDArray[np.str_]:
+    limits = np.cumsum(_SHARES)[:2]
+    scaled = np.where(eccentricity_deg < _S_FREE_RADIUS_DEG, chance * limits[1], chance)
+    return np.array(KINDS)[np.searchsorted(limits, scaled)]
+
+
+def _checked_column(name: str, given: ArrayLike, count: int) -> np.ndarray:
+    values = np.array(given, dtype=str if name == "kind" else float)
+    if values.shape != (count,):
+        raise InputError(f"{name} must hold one value for each of the {count:,} cones.")
+    if name == "kind":
+        wrong, wanted = ~np.isin(values, KINDS), "L, M or S"
+    else:
+        low, high = _RANGES[name]
+        wrong, wanted = ~((values >= low) & (values <= high)), f"from {low:g} to {high:g}"
+    if wrong.any():
+        first = int(wrong.argmax())
+        raise InputError(f"{name} must be {wanted}, but cone {first + 1:,} has {values[first]}.")
+    return values

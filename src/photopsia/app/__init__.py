@@ -1,0 +1,1 @@
+"""Designs, commands, files and reports: all that stands between a user and the science."""

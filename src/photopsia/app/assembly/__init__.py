@@ -1,0 +1,1 @@
+"""A design to its pipeline."""

@@ -1,0 +1,30 @@
+"""A design: small frozen values that hold every setting. Importing it is quick."""
+
+from photopsia.anatomy.physiology import Physiology
+from photopsia.app.design.design import (
+    ARRAY_SETTINGS,
+    BEYOND_CONES,
+    CONSTANTS,
+    LOSS_SETTINGS,
+    SETTINGS,
+    Design,
+)
+from photopsia.app.design.electrodes import Electrodes
+from photopsia.common.settings import Value
+from photopsia.core.parameters import RAPHE_DEG, Display, Implant, Observer
+
+__all__ = [
+    "ARRAY_SETTINGS",
+    "BEYOND_CONES",
+    "CONSTANTS",
+    "LOSS_SETTINGS",
+    "RAPHE_DEG",
+    "SETTINGS",
+    "Design",
+    "Display",
+    "Electrodes",
+    "Implant",
+    "Observer",
+    "Physiology",
+    "Value",
+]

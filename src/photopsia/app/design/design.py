@@ -1,0 +1,337 @@
+"""A design: its parts together, with the defaults and the limits that span them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from photopsia.anatomy.physiology import Physiology
+from photopsia.app.design.electrodes import Electrodes
+from photopsia.common.errors import InputError, unknown
+from photopsia.common.own_stages import OwnStage
+from photopsia.common.settings import Needs, Open, OpenChoice, Part
+from photopsia.core.parameters import (
+    ARRAY_DPI,
+    PIXEL_RANGE_DEG,
+    RAPHE_DEG,
+    TISSUES,
+    Display,
+    Implant,
+    Observer,
+    dpi_for,
+)
+
+if TYPE_CHECKING:
+    from photopsia.core.device import Device
+    from photopsia.core.window import Window
+    from photopsia.eye.viewing import Viewing
+
+MAX_ECCENTRICITY_DEG = 40.0
+WINDOW_RANGE_PX = (4, 2304)
+MAX_CORNER_DEG = 60.0
+
+PARTS: Mapping[str, type[Part]] = MappingProxyType(
+    {part.__name__.lower(): part for part in (Display, Observer, Implant, Electrodes, Physiology)}
+)
+SETTINGS: Mapping[str, Field[Any]] = MappingProxyType(
+    {setting.name: setting for part in PARTS.values() for setting in fields(part)}
+)
+CONSTANTS = tuple(setting.name for setting in fields(Physiology))
+LOSS_SETTINGS = ("selectivity", "loss", "brain")
+ARRAY_SETTINGS = tuple(name for name, s in SETTINGS.items() if Needs.ARRAY in s.metadata["needs"])
+BEYOND_CONES = ("noise", "signal", *(name for name, s in SETTINGS.items() if s.metadata["needs"]))
+"""These have no effect on healthy cones' mean absorptions."""
+
+_WITHOUT = {
+    Needs.ARRAY: "an array",
+    Needs.LIGHT: "light on the retina: an array's camera does not follow the eye",
+    Needs.CELLS: "signal = ganglion, or an array",
+    Needs.OUR_TISSUE: "signal = ganglion: your own tissue replaces the ganglion cells",
+}
+
+
+def _lacks(name: str, has_array: bool, signal: str) -> str | None:
+    """What a setting needs, and a design with these has not."""
+    has = Needs.ARRAY | Needs.CELLS if has_array else Needs.LIGHT
+    has |= Needs.NOTHING if signal == "cones" else Needs.CELLS
+    has |= Needs.NOTHING if isinstance(signal, OwnStage) else Needs.OUR_TISSUE
+    return next((_WITHOUT[need] for need in SETTINGS[name].metadata["needs"] & ~has), None)
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything about one simulated viewing. `Design().replace(x_deg=-5)` makes another."""
+
+    display: Display = field(default_factory=Display)
+    observer: Observer = field(default_factory=Observer)
+    implant: Implant = field(default_factory=Implant)
+    electrodes: Electrodes | None = None
+    physiology: Physiology = field(default_factory=Physiology)
+    # Settings that were left open are filled in again when others change.
+    _filled: tuple[str, ...] = field(default=(), init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        for name, part in PARTS.items():
+            given = getattr(self, name)
+            if not (isinstance(given, part) or (given is None and part is Electrodes)):
+                raise InputError(f"A design's {name} must be a photopsia.{part.__name__}.")
+        self._fill_in()
+        values = self._values
+        self._check_effect([key for key in values if values[key] != SETTINGS[key].default])
+        self._check_window()
+        if self.observer.fixations % 1:
+            raise InputError(f"fixations must be a whole number, not {self.observer.fixations:g}.")
+
+    def replace(self, **settings: Any) -> "Design":
+        """This design with some settings changed, whichever part they belong to."""
+        for name in settings:
+            if name not in SETTINGS:
+                raise unknown("setting", name, SETTINGS)
+        kept = {name: value for name, value in self._values.items() if name not in self._filled}
+        absent = (
+            n
+            for n, v in settings.items()
+            if "source" in SETTINGS[n].metadata and isinstance(v, str) and v.lower() == "none"
+        )
+        settings |= dict.fromkeys(absent)
+        if settings.get("pixel_deg") is not None and "dpi" in settings:
+            raise InputError("Give pixel_deg or dpi, not both: each decides a pixel's size.")
+        for given, replaced in (("dpi", "pixel_deg"), ("pixel_deg", "dpi")):
+            if settings.get(given) is not None:
+                kept.pop(replaced, None)
+        values = kept | settings
+        has_array, signal = (
+            values.get("array") is not None,
+            TISSUES.resolve(values.get("signal", "cones")),
+        )
+        if has_array and "signal" in settings and signal == "cones":
+            raise InputError("An array stimulates ganglion cells, so signal must be ganglion.")
+        idle = {name for name in values if name != "fixations" and _lacks(name, has_array, signal)}
+        parts: dict[str, Any] = {
+            name: part(
+                **{s.name: values[s.name] for s in fields(part) if s.name in {*values} - idle}
+            )
+            for name, part in PARTS.items()
+            if has_array or part is not Electrodes
+        }
+        design = Design(**parts)
+        design._check_effect([name for name, value in settings.items() if value is not None])
+        return design
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        parts = filter(None, (getattr(self, name) for name in PARTS))
+        return {name: value for part in parts for name, value in part.values.items()}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting that can have an effect on this design, by its name."""
+        return {
+            name: str(value) if isinstance(value, str) else value
+            for name, value in self._values.items()
+            if value is not None and not self._lacks(name)
+        }
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The settings that make it from the default design: `Design().replace(**changes)`."""
+        return {
+            name: value
+            for name, value in (self.settings | self.own_stages).items()
+            if name not in self._filled
+            and (isinstance(SETTINGS[name].default, Open) or value != SETTINGS[name].default)
+        }
+
+    @property
+    def own_stages(self) -> dict[str, OwnStage]:
+        """The settings that hold a user's own stage, by their names."""
+        return {name: value for name, value in self._values.items() if isinstance(value, OwnStage)}
+
+    @property
+    def healthy(self) -> "Design":
+        """The same eye and window, with no array and nothing lost."""
+        whole = {name: SETTINGS[name].default for name in (*LOSS_SETTINGS, "lost_cell_share")}
+        settings = self.settings | whole | ({"signal": "ganglion"} if self.electrodes else {})
+        settings.pop("dpi" if "pixel_deg" in settings else "pixel_deg", None)
+        return Design().replace(
+            **{k: v for k, v in settings.items() if k not in ARRAY_SETTINGS and not self._lacks(k)}
+        )
+
+    @property
+    def loses_at_random(self) -> bool:
+        """Whether some cells or electrodes are lost, so that there are draws to average over."""
+        dead = self.electrodes and self.electrodes.dead_electrode_share
+        return bool(self.implant.selectivity < 1 or self.observer.lost_cell_share or dead)
+
+    @property
+    def centre_deg(self) -> tuple[float, float]:
+        """The middle of the window in the visual field: x right, y up."""
+        assert self.implant.x_deg is not None
+        return self.implant.x_deg, self.implant.y_deg
+
+    @property
+    def window_deg(self) -> tuple[float, float]:
+        """The window's width and height."""
+        assert self.implant.size_y_deg is not None
+        return self.implant.size_deg, self.implant.size_y_deg
+
+    @cached_property
+    def window(self) -> "Window":
+        """The part of the visual field that is decoded and scored, with its pixels."""
+        from photopsia.core.window import Window
+
+        return Window(self.centre_deg, self.window_deg, self.display.pixel_deg, self.observer.eye)
+
+    @cached_property
+    def viewing(self) -> "Viewing":
+        """What the forward model of its healthy eye is built from."""
+        from photopsia.eye.viewing import Viewing
+
+        return Viewing(self.window, self.display.luminance_cd_m2, self.observer, self.physiology)
+
+    @property
+    def window_shape(self) -> tuple[int, int]:
+        """The rows and columns of pixels that are decoded and scored."""
+        return self.window.shape
+
+    @property
+    def window_px(self) -> int:
+        """The window's longer side, in pixels."""
+        return max(self.window_shape)
+
+    @property
+    def frame_shape(self) -> tuple[int, int]:
+        """The rows and columns of the frame, which is the window with its surround."""
+        return self.viewing.frame_shape
+
+    @property
+    def frame_px(self) -> int:
+        """The frame's longer side, in pixels."""
+        return self.viewing.frame_px
+
+    @property
+    def surround_px(self) -> int:
+        """The pixels on each side of the window whose light reaches its cones."""
+        return self.viewing.surround_px
+
+    def device(self, seed: int = 0, draw: int = 0) -> "Device":
+        """The design's array as a `Device`. No cells are laid, and no decoder is made.
+
+        Parameters
+        ----------
+        seed, draw : int, default 0
+            They decide which electrodes `dead_electrode_share` takes.
+
+        Returns
+        -------
+        Device
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> len(photopsia.Design().replace(array="8x12").device())
+        96
+        """
+        from photopsia.app.design.arrays import device_of
+
+        return device_of(self, seed, draw)
+
+    def _fill_in(self) -> None:
+        def fill(part: str, **values: Any) -> None:
+            object.__setattr__(self, part, replace(getattr(self, part), **values))
+            object.__setattr__(self, "_filled", (*self._filled, *values))
+
+        electrodes = self.electrodes
+        made_for = electrodes.array.content.eye if electrodes else None
+        if made_for and isinstance(self.observer.eye, OpenChoice):
+            fill("observer", eye=made_for)
+        eye = self.observer.eye
+        if self.implant.x_deg is None:
+            fill("implant", x_deg=-RAPHE_DEG if eye == "right" else RAPHE_DEG)
+        if (eccentricity := math.hypot(*self.centre_deg)) > MAX_ECCENTRICITY_DEG:
+            raise InputError(
+                f"x_deg and y_deg put the implant {eccentricity:.1f} degrees from the fovea; "
+                f"the eye model reaches {MAX_ECCENTRICITY_DEG:g}."
+            )
+        if pixel_deg := self.implant.pixel_deg:
+            self._check_dpi(dpi := dpi_for(pixel_deg, self.display.distance_m))
+            fill("display", dpi=dpi)
+        elif isinstance(self.display.dpi, Open):
+            fill("display", dpi=ARRAY_DPI if electrodes else float(self.display.dpi))
+        if electrodes and self.observer.signal == "cones":
+            fill("observer", signal="ganglion")
+        if isinstance(tissue := self.observer.signal, OwnStage):
+            if not electrodes:
+                raise InputError(f"The tissue {tissue} needs an array to stimulate it. Give one.")
+            if isinstance(electrodes.strategy, OpenChoice):
+                fill("electrodes", strategy="amplitude")
+            elif electrodes.strategy in ("optimised", "brightness"):
+                raise InputError(
+                    f"The encoder {electrodes.strategy} plans with ganglion cells, which the "
+                    f"tissue {tissue} replaces. Give strategy = amplitude, or your own."
+                )
+        width = height = float(self.implant.size_deg)
+        if isinstance(self.implant.size_deg, Open):
+            if electrodes:
+                width, height = self._array_extent_deg(electrodes)
+            fill("implant", size_deg=width)
+        if self.implant.size_y_deg is None:
+            fill("implant", size_y_deg=height)
+
+    def _array_extent_deg(self, electrodes: Electrodes) -> tuple[float, float]:
+        where = (self.centre_deg, electrodes.rotation_deg, self.observer.eye)
+        smallest = round(WINDOW_RANGE_PX[0] * self.display.pixel_deg, 2)
+        width, height = (max(side, smallest) for side in electrodes.layout.extent_deg(*where))
+        if max(width, height) > (widest := SETTINGS["size_deg"].metadata["range"][1]):
+            raise InputError(
+                f"The array spans {width:g} by {height:g} degrees; a window reaches {widest}. "
+                "Lower pitch_um, or give size_deg."
+            )
+        return width, height
+
+    def _lacks(self, name: str) -> str | None:
+        return _lacks(name, bool(self.electrodes), self.observer.signal)
+
+    def _check_dpi(self, dpi: float) -> None:
+        if not (isinstance(self.display.dpi, Open) or math.isclose(self.display.dpi, dpi)):
+            raise InputError("Give pixel_deg or dpi, not both: each decides a pixel's size.")
+        low, high = SETTINGS["dpi"].metadata["range"]
+        if not low <= dpi <= high:
+            raise InputError(
+                f"pixel_deg = {self.implant.pixel_deg:g} takes a display of {dpi:,.0f} dpi; it "
+                f"must be from {low} to {high:,}. {'Raise' if dpi > high else 'Lower'} distance_m."
+            )
+
+    def _check_effect(self, names: list[str]) -> None:
+        for name in filter(self._lacks, names):
+            raise InputError(f"Setting {name} would have no effect without {self._lacks(name)}.")
+
+    def _check_window(self) -> None:
+        display = self.display
+        low, high = PIXEL_RANGE_DEG
+        if not low <= round(display.pixel_deg, 12) <= high:
+            raise InputError(
+                f"dpi = {display.dpi:g} at distance_m = {display.distance_m:g} metres makes a "
+                f"pixel {display.pixel_deg:.2g} degrees wide; it must be from {low:g} to {high:g}."
+            )
+        reach = (
+            abs(at) + side / 2 for at, side in zip(self.centre_deg, self.window_deg, strict=True)
+        )
+        if (corner := math.hypot(*reach)) > MAX_CORNER_DEG:
+            raise InputError(
+                f"The window reaches {corner:.0f} degrees from the fovea; the eye model ends at "
+                f"{MAX_CORNER_DEG:g}. Lower size_deg, or move x_deg and y_deg inward."
+            )
+        low, high = WINDOW_RANGE_PX
+        sides = zip(
+            ("size_deg", "size_y_deg"), self.window_deg, self.window_shape[::-1], strict=True
+        )
+        for name, degrees, pixels in sides:
+            if not low <= pixels <= high:
+                raise InputError(
+                    f"{name} = {degrees:g} makes a window {pixels:,} pixels across; it must be "
+                    f"from {low} to {high:,}. {'Raise' if pixels < low else 'Lower'} {name}, "
+                    "dpi or distance_m."
+                )

@@ -1,0 +1,1 @@
+"""The commands that work with a patient's trials."""

@@ -1,0 +1,164 @@
+"""A patient's model on disk: model.json describes it, and model.npz holds its arrays. No pickle."""
+
+import hashlib
+import io
+import os
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photopsia.app.patient.files.soundness import check_sound
+from photopsia.common.errors import InputError
+from photopsia.common.files.archives import read_arrays
+from photopsia.common.files.folders import json_bytes, read_json
+from photopsia.common.files.text import reading, user_path
+from photopsia.core.trains import Stimuli
+from photopsia.fitting.models.catalogue import Encoding
+from photopsia.fitting.models.history import History
+from photopsia.fitting.models.patient_model import PatientModel, Predictor, family_for
+from photopsia.fitting.models.prior import Earlier
+from photopsia.fitting.models.threshold_fit import Evidence
+from photopsia.fitting.regressors.family import Fitted, State
+from photopsia.fitting.regressors.gaussian import GaussianProcess
+from photopsia.fitting.threshold import Threshold
+from photopsia.fitting.trials import Feature
+
+DESCRIPTION = "model.json"
+ARRAYS = "model.npz"
+MODEL_FORMAT = 2
+_PLAIN_FIELDS = ("input_names", "group_names", "recommended", "patients", "paper_threshold", "seed")
+
+
+def model_files(model: PatientModel) -> dict[str, bytes]:
+    """The two files' contents."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def stored(state: State) -> dict[str, str]:
+        names = {name: f"{len(arrays)}.{name}" for name in state}
+        arrays.update({names[name]: values for name, values in state.items()})
+        return names
+
+    predictors = [
+        {
+            "key": key,
+            "parts": [stored(part.state) for part in predictor.parts],
+            "interval_factor": predictor.interval_factor.tolist(),
+        }
+        for key, predictor in model.predictors.items()
+    ]
+    prior = [
+        {
+            "name": earlier.name,
+            "threshold": asdict(earlier.threshold),
+            "maps": {contact: stored(one.state) for contact, one in earlier.maps.items()},
+        }
+        for earlier in model.prior
+    ]
+    history, measured = model.history, model.history.measured
+    trials = stored(vars(history.stimuli) | {"seen": history.seen, "places": history.places})
+    thresholds = measured and stored({"stimuli": measured.stimuli, "contacts": measured.contacts})
+    painful = stored(vars(history.painful))
+    file = io.BytesIO()
+    np.savez(file, allow_pickle=False, **arrays)
+    description = {
+        "format": MODEL_FORMAT,
+        **{name: getattr(model, name) for name in _PLAIN_FIELDS},
+        "encoding": asdict(model.encoding),
+        "features": [asdict(feature) for feature in model.features],
+        "trials": trials,
+        "thresholds": thresholds,
+        "painful": painful,
+        "shams": history.shams,
+        "left_out": model.left_out,
+        "prior": prior,
+        "predictors": predictors,
+        "arrays_sha256": hashlib.sha256(file.getvalue()).hexdigest(),
+    }
+    return {DESCRIPTION: json_bytes(description), ARRAYS: file.getvalue()}
+
+
+def files_of(source: object) -> tuple[Path, ...]:
+    """The two files of a model that is given by its folder or by one of them."""
+    if not isinstance(source, str | os.PathLike):
+        return ()
+    path = user_path(source)
+    folder = path.parent if path.name in (DESCRIPTION, ARRAYS) else path
+    return folder / DESCRIPTION, folder / ARRAYS
+
+
+def load_model(folder: str | os.PathLike[str]) -> PatientModel:
+    """The model in a folder that `fit` wrote."""
+    path = files_of(folder)[0].parent
+    if not os.path.isfile(path / DESCRIPTION):
+        raise InputError(f"{path} holds no {DESCRIPTION}. Give the folder that fit wrote.")
+    try:
+        description = read_json(path / DESCRIPTION)
+        if description["format"] > MODEL_FORMAT:
+            raise InputError(f"The model in {path} is from a newer photopsia. Upgrade to read it.")
+        with reading(path / ARRAYS) as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest != description["arrays_sha256"]:
+            raise InputError(
+                f"In {path}, {ARRAYS} does not match {DESCRIPTION}. Copy both again, with "
+                f"{ARRAYS} as a binary file, or fit again."
+            )
+        with np.errstate(all="ignore"):
+            model = _model(description, read_arrays(path / ARRAYS))
+            check_sound(model)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"The model in {path} is damaged ({error}). Fit it again.") from None
+    return model
+
+
+def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> PatientModel:
+    def state(names: dict[str, str]) -> dict[str, Any]:
+        return {name: arrays[stored] for name, stored in names.items()}
+
+    fields = _with_tuples(description["encoding"])
+    fields["threshold"] = fields["threshold"] and Threshold(**fields["threshold"])
+    encoding = Encoding(**fields)
+    prior = tuple(
+        Earlier(
+            entry["name"],
+            Threshold(**entry["threshold"]),
+            {name: Fitted(GaussianProcess(), state(one)) for name, one in entry["maps"].items()},
+        )
+        for entry in description["prior"]
+    )
+    trials = state(description["trials"])
+    history = History(
+        Stimuli(trials.pop("values"), trials.pop("groups")),
+        **trials,
+        measured=description["thresholds"] and Evidence(**state(description["thresholds"])),
+    )
+    left_out = {}
+    # Format 1 knew of no pain and no sham trials, and left no contact out.
+    if description["format"] > 1:
+        painful = Stimuli(**state(description["painful"]))
+        history = replace(history, painful=painful, shams=tuple(description["shams"]))
+        left_out = description["left_out"]
+    predictors = {}
+    for entry in description["predictors"]:
+        feature, name, group = entry["key"]
+        family = family_for((feature, name, group), encoding, prior)
+        parts = tuple(Fitted(family, state(part)) for part in entry["parts"])
+        predictors[feature, name, group] = Predictor(parts, np.array(entry["interval_factor"]))
+    return PatientModel(
+        **_with_tuples({name: description[name] for name in _PLAIN_FIELDS}),
+        encoding=encoding,
+        features=tuple(Feature(**_with_tuples(feature)) for feature in description["features"]),
+        predictors=predictors,
+        history=history,
+        prior=prior,
+        left_out=left_out,
+    )
+
+
+def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in values.items()
+    }

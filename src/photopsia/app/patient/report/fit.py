@@ -1,0 +1,41 @@
+"""The report of a fit."""
+
+from photopsia.app.patient.report import phosphenes
+from photopsia.app.patient.report.verdicts import verdicts
+from photopsia.common.report.pages import render
+from photopsia.fitting.models.assessment import Assessment
+from photopsia.fitting.trials import POSITION
+from photopsia.planning.scheduling import REACH_DEG
+
+_NETWORKS = {"nodes": ("hybrid-mlp", "mlp"), "kernels": ("hybrid-rbfn", "rbfn")}
+
+
+def patient_page(assessment: Assessment) -> bytes:
+    """The recommendation first, then the errors, the figures, the threshold and the method."""
+    main = [one for one in assessment.comparisons.values() if one.feature.main]
+    curves = [
+        (comparison, size, phosphenes.complexity_curves(comparison, fitted, size))
+        for comparison in main
+        for size, names in _NETWORKS.items()
+        if (fitted := [name for name in names if name in comparison.models])
+    ]
+    perceptrons = [
+        one.validation
+        for comparison in main
+        for name in _NETWORKS["nodes"]
+        for one in comparison.of(name)
+    ]
+    placed = POSITION in assessment.comparisons
+    return render(
+        __package__,
+        "fit.html",
+        assessment=assessment,
+        answers=verdicts(assessment),
+        curves=curves,
+        maps=phosphenes.field_maps(assessment) if placed else None,
+        scatter=phosphenes.predicted_against_measured(assessment),
+        fits=sum(found.fits for found in perceptrons),
+        recovered=sum(found.recovered for found in perceptrons),
+        reach_deg=REACH_DEG,
+        max_groups=phosphenes.MAX_GROUPS_DRAWN,
+    )

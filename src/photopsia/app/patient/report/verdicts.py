@@ -1,0 +1,83 @@
+"""What a fit found, in plain sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from photopsia.common.report.wording import Answer, figures
+from photopsia.fitting.models.assessment import Assessment, Comparison
+from photopsia.fitting.models.catalogue import ALONE, DEFAULT, EVERY_MODEL, MODELS
+from photopsia.fitting.trials import POSITION
+
+_UNITS = {POSITION: "°", "x_deg": "°", "y_deg": "°", "area_deg2": " deg²"}
+
+
+def _amount(value: float, comparison: Comparison) -> str:
+    """An error to three figures, with its feature's unit."""
+    feature = comparison.feature
+    return figures(value) + (" in log10" if feature.log else _UNITS.get(feature.name, ""))
+
+
+def verdicts(assessment: Assessment) -> list[Answer]:
+    """A sentence for each feature, and one on the threshold."""
+    pooled = assessment.protocol.pool and assessment.trials.group_names
+    within = f" within each {'/'.join(pooled)}" if pooled else ""
+    found = [
+        Answer(name, " ".join(_verdict(one, within)))
+        for name, one in assessment.comparisons.items()
+    ]
+    if assessment.trials.pulse_trains and not assessment.model.features:
+        advice = "There is no map yet. For its first trials, give suggest this model and limits."
+        found.append(Answer("next", advice))
+    if assessment.model.prior and assessment.model.mapped:
+        found.append(Answer("prior", " ".join(_prior(assessment))))
+    if assessment.threshold_source:
+        found.append(Answer("threshold", f"The models use {assessment.threshold_source}."))
+    patients = ", ".join(assessment.model.patients) or "an unnamed patient"
+    found.append(Answer("model", f"This is {assessment.model.fingerprint}, of {patients}."))
+    if assessment.trials.simulated:
+        found.append(
+            Answer("simulated", "These trials come from a simulated volunteer, not a person.")
+        )
+    return found
+
+
+def _prior(assessment: Assessment) -> Iterator[str]:
+    model, position = assessment.model, assessment.comparisons[POSITION]
+    with_it, alone = (_amount(position.rmse(name), position) for name in (DEFAULT, ALONE))
+    names = ", ".join(earlier.name for earlier in model.prior)
+    yield f"Starting from {names}, gp misses by {with_it}; without them, by {alone}."
+    loans = {
+        group: model.predictors[POSITION, DEFAULT, group].parts[0].state.get("loans", np.zeros(1))
+        for group in model.mapped
+    }
+    shares = (
+        f"{shares.sum():.0%} on {group}" if len(shares) else f"none on {group}, which they lack"
+        for group, shares in loans.items()
+    )
+    yield f"By contact, their maps weigh {'; '.join(shares)}."
+
+
+def _verdict(comparison: Comparison, within: str) -> Iterator[str]:
+    feature, name = comparison.feature, comparison.recommended
+    error, spread = (_amount(x, comparison) for x in (comparison.rmse(name), comparison.spread))
+    yield (
+        f"Use {name}, {EVERY_MODEL[name].words}."
+        if name in EVERY_MODEL
+        else "Its chance is taken from the threshold."
+    )
+    if feature.classes:
+        groups = comparison.of(name)
+        trials = [len(one.y) for one in groups]
+        right = np.average([one.scores()["accuracy"] for one in groups], weights=trials)
+        usual = np.average([one.y.mean(axis=0).max() for one in groups], weights=trials)
+        yield f"It names {right:.0%} of new reports; always giving the commonest names {usual:.0%}."
+    else:
+        yield f"It misses a new report by {error} (rms), against a spread of {spread}{within}."
+    if not comparison.informative:
+        yield "That is not clearly better than ignoring the stimulus."
+    if networks := [m for m in comparison.models if m in MODELS and MODELS[m].is_network]:
+        best = min(networks, key=comparison.rmse)
+        if name not in networks:
+            theirs = _amount(comparison.rmse(best), comparison)
+            yield f"The best of the paper's networks, {best}, misses by {theirs}."

@@ -1,0 +1,194 @@
+"""Which stage a patient is at, and its trials: a search, first trials, or more trials for a map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from photopsia.app.patient.files.own_tables import SERIES
+from photopsia.common.arrays import Floats
+from photopsia.common.errors import InputError
+from photopsia.common.report.wording import counted
+from photopsia.common.seeds import Stream, generator
+from photopsia.core.limits import Limits
+from photopsia.core.trains import Stimuli, in_words
+from photopsia.fitting.exposure import Exposure
+from photopsia.fitting.models.history import History
+from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.protocol import MIN_TRIALS
+from photopsia.fitting.models.threshold_fit import Evidence, choose_threshold
+from photopsia.planning import search
+from photopsia.planning.envelope import Envelope
+from photopsia.planning.first_trials import Ladder
+from photopsia.planning.planning import next_trials, shares
+from photopsia.planning.repertoire import usable
+from photopsia.planning.thresholds import MAX_RISE, MAX_START_UA, Thresholds
+
+MAX_COUNT = 1000
+_FIRST_A_CONTACT, _NEXT_A_CONTACT = 25, 10
+_NEEDED = ("max_current_ua", "max_charge_nc", "durations_us", "max_pulses", "frequencies_hz")
+_GIVE_BACK = "Then give fit this table with any earlier ones."
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Stimuli in the order to run them. `kind` is what one is called; `columns` go beside."""
+
+    stimuli: Stimuli
+    envelopes: Mapping[str, Envelope]
+    kind: str
+    order: str
+    afterwards: str = _GIVE_BACK
+    columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+def for_the_map(
+    model: PatientModel,
+    contacts: Sequence[str],
+    count: int | None,
+    limits: Limits,
+    beyond_tested: bool,
+    seed: int,
+    notes: list[str],
+) -> Plan:
+    """The trials that would teach most, on contacts that have a map."""
+    count = count or min(_NEXT_A_CONTACT * len(contacts), MAX_COUNT)
+    stimuli, envelopes = next_trials(model, contacts, count, limits, beyond_tested, seed, notes)
+    # No predicted position: whoever records the answer should not know what to expect.
+    known = {"chance_seen": model.chance_seen(stimuli).round(2)} if model.has_own_threshold else {}
+    return Plan(stimuli, envelopes, "trial", "They are in random order.", columns=known)
+
+
+def before_a_map(
+    history: History,
+    exposures: Mapping[str, Exposure],
+    contacts: Sequence[str],
+    count: int | None,
+    limits: Limits,
+    paper_threshold: bool,
+    seed: int,
+    notes: list[str],
+) -> Plan:
+    """First trials on the contacts that have a threshold. If none has, a search."""
+    envelopes, known = {}, {}
+    for contact in contacts:
+        exposure = exposures.get(contact) or Exposure(painful=history.painful_on(contact))
+        envelopes[contact] = Envelope.untested(exposure, _complete(limits, contact))
+        known[contact] = Thresholds.of(history, contact, envelopes[contact].settings.step_ua)
+        notes += [
+            f"Not used, as contact {contact} has a far lower threshold for that waveform: "
+            f"{in_words(stimulus)}."
+            for stimulus in known[contact].conflicting
+        ]
+    ready = [contact for contact in contacts if paper_threshold or len(known[contact].measured)]
+    if not ready:
+        return _search(envelopes, known, count, notes)
+    if others := ",".join(contact for contact in contacts if contact not in ready):
+        notes.append(
+            f"Left out, as no threshold is known: contact {others}. To search for one, run this "
+            f"again with --contacts {others}."
+        )
+    envelopes = {contact: envelopes[contact] for contact in ready}
+    random = generator(seed, Stream.CANDIDATES, len(history.stimuli))
+    return _first_trials(envelopes, known, count, paper_threshold, random, notes)
+
+
+def _complete(limits: Limits, contact: str) -> Limits:
+    own = limits.on(contact)
+    waived = {"max_charge_nc": own.max_charge_density_uc_cm2, "frequencies_hz": own.max_pulses == 1}
+    if missing := [name for name in _NEEDED if not (getattr(own, name) or waived.get(name))]:
+        options = ", ".join(f"--{name.replace('_', '-')}" for name in missing)
+        raise InputError(
+            f"Contact {contact} has no map of positions yet, so its trials must go past what was "
+            f"tested, and the limits must be yours. Give {options} (in Python, "
+            f"{missing[0]}=...), or a file of them with --limits."
+        )
+    return own
+
+
+def _search(
+    envelopes: Mapping[str, Envelope],
+    known: Mapping[str, Thresholds],
+    count: int | None,
+    notes: list[str],
+) -> Plan:
+    for envelope in envelopes.values():
+        step_ua = envelope.settings.step_ua
+        least_ua = step_ua * np.ceil((envelope.limits.min_current_ua or 0) / step_ua - 1e-9)
+        if least_ua > max(MAX_START_UA, step_ua) * (1 + 1e-9):
+            raise InputError(
+                f"A search starts at {MAX_START_UA:g} µA or less. Lower --min-current-ua, or give "
+                "measured thresholds with --thresholds."
+            )
+    found = {name: search.rising_series(one, known[name]) for name, one in envelopes.items()}
+    found = usable(found, notes, "Nothing within the limits is left to search")
+    series = [(contact, rows) for contact, own in found.items() for rows in own]
+    lengths = np.array([len(rows) for _, rows in series])
+    if count and count < lengths.sum():
+        lengths = _evenly_cut(lengths, count)
+        notes.append(
+            "--count ends the series below your limits. The next search goes on from there."
+        )
+    values = np.vstack([rows[:length] for (_, rows), length in zip(series, lengths, strict=True)])
+    stimuli = Stimuli(values, np.repeat([contact for contact, _ in series], lengths))
+    start_ua = max(rows[0, 0] for (_, rows), length in zip(series, lengths, strict=True) if length)
+    return Plan(
+        stimuli,
+        envelopes,
+        "search trial",
+        "No threshold is known, so they go past what was tested. Each series is one waveform that "
+        f"starts no higher than {start_ua:,.6g} µA, and rises by at most {search.RISE - 1:.0%} or "
+        "one current step a trial. Run a series in order, and STOP it when the person sees or "
+        "feels anything.",
+        "Then give suggest this table with any earlier ones and the same limits.",
+        {SERIES.name: np.repeat(np.cumsum(lengths > 0), lengths)},
+    )
+
+
+def _evenly_cut(lengths: np.ndarray, count: int) -> np.ndarray:
+    """The lowest steps of every series come first."""
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    steps = np.concatenate([np.arange(length) for length in lengths])
+    return np.bincount(owners[np.argsort(steps, kind="stable")[:count]], minlength=len(lengths))
+
+
+def _first_trials(
+    envelopes: Mapping[str, Envelope],
+    known: Mapping[str, Thresholds],
+    count: int | None,
+    paper_threshold: bool,
+    random: np.random.Generator,
+    notes: list[str],
+) -> Plan:
+    measured = [known[contact].measured for contact in envelopes]
+    owners = np.repeat(list(envelopes), list(map(len, measured)))
+    evidence = Evidence(np.vstack(measured), owners) if len(owners) else None
+    expected, source = choose_threshold(envelopes, [evidence])
+    ladders = {
+        name: Ladder(name, envelope, expected, None if paper_threshold else known[name], random)
+        for name, envelope in envelopes.items()
+    }
+    ladders = usable(ladders, notes)
+    count = count or min(_FIRST_A_CONTACT * len(ladders), MAX_COUNT)
+    steps = shares(count, len(ladders))
+    climbed: list[Floats] = [one.climb(n) for one, n in zip(ladders.values(), steps, strict=True)]
+    turn = np.concatenate([np.arange(own) + random.random(own) for own in steps])
+    stimuli = Stimuli(np.vstack(climbed), np.repeat(list(ladders), steps))[turn.argsort()]
+    if count < 2 * MIN_TRIALS * len(ladders):
+        notes.append(
+            f"fit needs {MIN_TRIALS} seen trials on each contact, and the first ones may not be "
+            f"seen. Ask for {_FIRST_A_CONTACT} a contact, or for more of them afterwards."
+        )
+    multiples = stimuli.values[:, 0] / expected.current_ua(stimuli.values[:, 1:], stimuli.groups)
+    rise = f"lie between {multiples.min():.2g} and {multiples.max():.2g} times"
+    if paper_threshold:
+        why = f"As you asked, they {rise} a threshold with {source}."
+    else:
+        why = (
+            f"They {rise} the threshold expected from this patient's "
+            f"{counted(len(owners), 'measurement')}. Past those, they rise by at most "
+            f"{MAX_RISE - 1:.0%} or one current step at a time, in multiples of a cautious "
+            "threshold, for which a longer phase, more pulses or a higher rate count in full."
+        )
+    how = "Run them in order, and stop a contact when the person asks."
+    return Plan(stimuli, envelopes, "first trial", f"These go past what was tested. {why} {how}")

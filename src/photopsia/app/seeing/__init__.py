@@ -1,0 +1,1 @@
+"""The commands that simulate what a person would see."""

@@ -1,0 +1,120 @@
+"""A trained network on disk: one .npz file of plain arrays. No pickle."""
+
+import hashlib
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.files.archives import read_arrays
+from photopsia.common.files.text import user_path
+from photopsia.decoders.networks import BY_NAME, Network
+from photopsia.eye.forward_model import ForwardModel
+
+NETWORK_FORMAT = 1
+_WEIGHT = "weight:"
+# The first files of format 1 list an array's settings without this one.
+_LATER_SETTING = re.compile(r", 'max_shannon_k': [^,]+")
+
+
+def network_bytes(network: Network) -> bytes:
+    """The file's content."""
+    if not network.weights_:
+        raise InputError(f"This {network.name} is not trained. Call fit first.")
+    file = io.BytesIO()
+    np.savez(
+        file,
+        allow_pickle=False,
+        format=NETWORK_FORMAT,
+        name=network.name,
+        eye=_signature(network.eye),
+        behind=network.behind,
+        history=network.history_,
+        **{_WEIGHT + name: array for name, array in network.weights_.items()},
+    )
+    return file.getvalue()
+
+
+def save_network(network: Network, path: str | os.PathLike[str], force: bool = False) -> Path:
+    """Write a trained `Mlp` or `Cnn` to a file. Only `force` replaces an earlier one."""
+    return folders.write_file(path, network_bytes(network), force)
+
+
+def load_network(path: str | os.PathLike[str], eye: ForwardModel, behind: str = "") -> Network:
+    """The network in a file, which must have been trained for this very eye and array."""
+    with _opened(path) as (file, arrays):
+        trained_for, ours = arrays["eye"], _signature(eye)
+        if trained_for.shape != ours.shape or not np.allclose(trained_for, ours, rtol=1e-5):
+            raise InputError(
+                f"The network in {file} was trained for another eye. Give the settings, the "
+                "seed and any mosaic that it was trained with."
+            )
+        if str(arrays["behind"]) not in (behind, _LATER_SETTING.sub("", behind)):
+            raise InputError(
+                f"The network in {file} was trained behind another array, or none. Give the "
+                "array's settings and the brain that it was trained with."
+            )
+        network = BY_NAME[str(arrays["name"])](eye)
+        network.behind = str(arrays["behind"])
+        network.history_ = tuple(arrays["history"].tolist())
+        stored = (name for name in arrays if name.startswith(_WEIGHT))
+        network.weights_ = {name.removeprefix(_WEIGHT): arrays[name] for name in stored}
+        _try_out(network)
+    return network
+
+
+def cells_read(path: str | os.PathLike[str], eye: ForwardModel) -> np.ndarray:
+    """A mask of the eye's cells that lie where a stored network's did."""
+    with _opened(path) as (_, arrays):
+        nearest = KDTree(_places(eye).T).query(arrays["eye"][:2].T)[1]
+    return np.isin(np.arange(len(eye)), nearest)
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Mapping[str, np.ndarray]]]:
+    file = user_path(path)
+    try:
+        arrays = read_arrays(file)
+        if arrays["format"] > NETWORK_FORMAT:
+            raise InputError(f"{file} is from a newer photopsia. Upgrade to read it.")
+        yield file, arrays
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{file} is damaged, or is not a network ({error}).") from None
+
+
+def _try_out(network: Network) -> None:
+    """Weights that are missing, misshapen or NaN show as soon as it predicts."""
+    try:
+        with np.errstate(invalid="raise"):
+            network.predict(network.eye.intercept + network.eye.gain / 2)
+    except Exception:  # Flax has error classes of its own.
+        raise ValueError("its weights do not work") from None
+
+
+def fingerprint(network: Network) -> str:
+    """For a run's record."""
+    return hashlib.sha256(
+        b"".join(map(bytes, map(np.ravel, network.weights_.values())))
+    ).hexdigest()
+
+
+def _signature(eye: ForwardModel) -> np.ndarray:
+    """Where each cone lies in the window, and what it catches of some stripes."""
+    stripes = np.indices(eye.sampler.shape).sum(axis=0) // 4 % 2
+    return np.vstack([_places(eye), eye.sampler.forward(stripes.astype(float))])
+
+
+def _places(eye: ForwardModel) -> np.ndarray:
+    sampler, viewing = eye.sampler, eye.viewing
+    return (np.array([sampler.rows_px, sampler.columns_px]) - viewing.surround_px) / max(
+        viewing.window.shape
+    )

@@ -1,0 +1,28 @@
+"""Designs as a study file."""
+
+from collections.abc import Iterable, Sequence
+
+import tomli_w
+
+from photopsia.app.design import Design
+from photopsia.common.errors import InputError, as_names
+from photopsia.common.own_stages import OwnStage
+
+
+def study_file(designs: Iterable[Design], decoders: str | Sequence[str] = "bayes") -> str:
+    """The text of a TOML file with which `study` compares these designs."""
+    changes = [design.changes for design in dict.fromkeys(designs)]
+    if not changes:
+        raise InputError("A study needs at least one design.")
+    own = [value for one in changes for value in one.values() if isinstance(value, OwnStage)]
+    for stage in (stage for stage in own if not stage.is_installed):
+        raise InputError(
+            f"A study file holds no code, so it cannot hold {stage}. Install it first."
+        )
+    shared = dict(item for item in changes[0].items() if all(item in c.items() for c in changes))
+    sweeps = [{key: own[key] for key in own if key not in shared} for own in changes]
+    # Designs that differ in one setting make one sweep, which the report draws as a curve.
+    if len({tuple(sweep) for sweep in sweeps}) == 1 and len(sweeps[0]) == 1:
+        sweeps = [{key: [sweep[key] for sweep in sweeps] for key in sweeps[0]}]
+    names = list(dict.fromkeys(as_names(decoders)))
+    return tomli_w.dumps({"decoders": names, "design": shared, "sweep": sweeps})

@@ -1,0 +1,50 @@
+"""The report of the preset `electrodes`."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from photopsia.app.design import Design
+from photopsia.app.seeing.report import labels
+from photopsia.app.seeing.report.ablation import CONDITIONS, Contest, Variation
+from photopsia.app.seeing.report.answers import lead_decoder
+from photopsia.app.seeing.report.study import shared_values
+from photopsia.app.studies.outcomes import Findings
+from photopsia.app.studies.presets import CONTEST
+from photopsia.common.report.colours import PALETTE
+from photopsia.common.report.figures import png
+from photopsia.common.report.pages import render
+
+
+def electrodes_page(findings: Findings) -> bytes:
+    """The answer, its table, the percepts, and how it moves with the assumed constants."""
+    contest = Contest(findings, lead_decoder(findings))
+    return render(
+        __package__,
+        "electrodes.html",
+        **shared_values(findings),
+        contest=contest,
+        conditions=list(CONDITIONS),
+        variations=_variations_figure(contest.variations(), contest.places[-1]),
+    )
+
+
+def _variations_figure(variations: Sequence[Variation], assumed: Design) -> bytes:
+    figure = Figure(figsize=(9, 0.24 * len(variations) + 1), layout="constrained")
+    axes, rows = figure.subplots(), range(len(variations))
+    for name, colour in zip(CONTEST, PALETTE, strict=False):
+        scores = [variation.scores[name] for variation in variations]
+        axes.axvline(scores[0].value, color=colour, linewidth=0.8, alpha=0.5)
+        axes.plot([score.value for score in scores], rows, "o", color=colour, label=name)
+        for row, score in enumerate(scores):
+            axes.plot(score.interval or (), (row, row) if score.interval else (), color=colour)
+    names = [
+        f"{v.constant} = {labels.value_text(v.value)} (assumed {assumed.settings[v.constant]:g})"
+        for v in variations[1:]
+    ]
+    axes.set_yticks(rows, ["all as assumed", *names], fontsize=8)
+    axes.set(ylim=(len(variations) - 0.5, -0.5), xlim=(min(0, axes.dataLim.xmin), 1), xlabel="R²")
+    axes.grid(axis="y", alpha=0.2)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return png(figure)

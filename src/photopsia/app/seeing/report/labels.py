@@ -1,0 +1,113 @@
+"""Settings and numbers in words."""
+
+from collections.abc import Collection, Iterable
+
+from photopsia.app.design import LOSS_SETTINGS, SETTINGS, Design, Value
+from photopsia.common.report.wording import number
+from photopsia.core.parameters import ARRAY_DPI
+from photopsia.evaluation.intervals import Estimate
+
+# For each setting: its topic, its axis label, and how one value reads.
+_WORDS = {
+    "x_deg": ("Position", "x (°)", "x = {}°"),
+    "y_deg": ("Height", "y (°)", "y = {}°"),
+    "size_deg": ("Size", "window (°)", "{}° wide"),
+    "distance_m": ("Viewing distance", "distance (m)", "{} m"),
+    "pixel_deg": ("Pixel size", "pixel (°)", "{}° pixels"),
+    "dpi": ("Display resolution", "dpi", "{} dpi"),
+    "luminance_cd_m2": ("Luminance", "white (cd/m²)", "{} cd/m²"),
+    "eye": ("Eye", "eye", "{} eye"),
+    "pupil_mm": ("Pupil", "pupil (mm)", "{} mm pupil"),
+    "integration_ms": ("Integration time", "integration (ms)", "{} ms"),
+    "optics": ("Optics", "optics", "{} optics"),
+    "noise": ("Noise", "noise", "noise {}"),
+    "brain": ("Brain", "brain", "{} brain"),
+    "selectivity": ("Selectivity", "selectivity", "selectivity {}"),
+    "loss": ("Pattern of loss", "loss", "{} loss"),
+    "size_y_deg": ("Window height", "window height (°)", "{}° high"),
+    "signal": ("Signal", "signal", "signal: {}"),
+    "fixations": ("Glimpses", "glimpses", "glimpses: {}"),
+    "array": ("Array", "array", "{}"),
+    "strategy": ("Encoder", "encoder", "{} encoder"),
+    "axons": ("Axons", "axons", "axons {}"),
+    "polarity": ("Polarity", "ON and OFF", "ON and OFF {}"),
+}
+_ALWAYS_TOLD = ("array", "strategy", "eye", "x_deg", "y_deg", "size_deg", "size_y_deg", "brain")
+_MAX_TOLD = 11
+
+
+def value_text(value: Value) -> str:
+    """A setting's value alone."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value if isinstance(value, str) else f"{value:g}".replace("-", "−")
+
+
+def _words(key: str) -> tuple[str, str, str]:
+    return _WORDS.get(key, (key, key, f"{key} = {{}}"))
+
+
+def cells_word(designs: Iterable[Design]) -> str:
+    """What the designs decode."""
+    signals = {design.observer.signal for design in designs}
+    if signals == {"cones"}:
+        return "Cones"
+    return "Ganglion cells" if signals == {"ganglion"} else "Cells"
+
+
+def axis_label(key: str) -> str:
+    """A setting's name with its unit."""
+    return _words(key)[1]
+
+
+def topic(keys: Iterable[str]) -> str:
+    """What a sweep of these settings is about."""
+    first, *others = [_words(key)[0] for key in keys] or ["Design"]
+    return " and ".join([first, *map(str.lower, others)])
+
+
+def in_effect(designs: Iterable[Design], keys: Iterable[str]) -> list[str]:
+    """The keys, less those that say nothing of these designs."""
+    designs, idle = list(designs), set()
+    if not any(design.implant.selectivity < 1 for design in designs):
+        changed = any(design.electrodes or design.loses_at_random for design in designs)
+        idle |= set(LOSS_SETTINGS) - ({"brain"} if changed else set())
+    if all(len(set(design.window_deg)) == 1 for design in designs):
+        idle.add("size_y_deg")
+    return [key for key in keys if key not in idle and any(key in d.settings for d in designs)]
+
+
+def describe(design: Design, keys: Iterable[str]) -> str:
+    """Some of a design's settings, as a phrase."""
+    settings = design.settings
+    told = (key for key in keys if key in settings)
+    return ", ".join(_words(key)[2].format(value_text(settings[key])) for key in told)
+
+
+def summary(design: Design, without: Collection[str] = ()) -> str:
+    """Where a design is, and the first few settings in which it is not the default."""
+    usual = {name: setting.default for name, setting in SETTINGS.items()}
+    usual |= {"dpi": ARRAY_DPI, "signal": "ganglion"} if design.electrodes else {}
+    changed = (key for key, value in design.settings.items() if value != usual[key])
+    keys = [
+        key
+        for key in in_effect([design], dict.fromkeys((*_ALWAYS_TOLD, *changed)))
+        if key not in without
+    ]
+    return describe(design, keys[:_MAX_TOLD]) + ", …" * (len(keys) > _MAX_TOLD)
+
+
+def error_text(mse: float) -> str:
+    """An MSE, with a decimal where it is small."""
+    return number(mse, 1 if mse < 100 else 0)
+
+
+def change_text(change: Estimate) -> str:
+    """A relative change, with its interval if it has one."""
+
+    def percent(share: float) -> str:
+        return f"{'+' if share > 0 else ''}{number(100 * share, 1 if abs(share) < 0.1 else 0)}%"
+
+    if change.interval is None:
+        return percent(change.value)
+    return "{}; 95% interval {} to {}".format(*map(percent, (change.value, *change.interval)))

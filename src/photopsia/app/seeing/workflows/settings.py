@@ -1,0 +1,134 @@
+"""A design from a function's arguments, none of which may be idle."""
+
+import math
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from photopsia.anatomy.mosaic import Mosaic
+from photopsia.anatomy.physiology import SITES
+from photopsia.app.design import Design, Value
+from photopsia.common.errors import InputError, in_range
+from photopsia.common.files.folders import paths_among
+from photopsia.common.fingerprints import stage_fingerprint
+from photopsia.common.memory import check_fits
+from photopsia.common.own_stages import OwnStage
+from photopsia.devices import array_tables
+
+MAX_FRAMES = 20_000
+
+_CONSTANT_SITES = {
+    "soma_threshold_ua": "soma",
+    "soma_slope": "soma",
+    "axon_threshold_ratio": "axon",
+    "axon_slope": "axon",
+}
+
+
+def design_with(design: Design | None, settings: dict[str, Value]) -> Design:
+    """The given design, or the default one, with some settings changed."""
+    if not isinstance(design, Design | None):
+        raise InputError(f"design must be a photopsia.Design, not {type(design).__name__}.")
+    return (design or Design()).replace(**settings)
+
+
+def checked_design(design: Design | None, settings: dict[str, Value]) -> Design:
+    """`design_with`, for a design that stands alone."""
+    design = design_with(design, settings)
+    check_loss_matters(settings, [design])
+    check_constants_matter(settings, [design])
+    return design
+
+
+def check_loss_matters(given: Collection[str], designs: Iterable[Design]) -> None:
+    """Refuse what concerns unreachable cells, if the `given` names and the designs have none."""
+    designs = list(designs)
+    unreachable = "selectivity" in given or any(d.implant.selectivity < 1 for d in designs)
+    shares = {"lost_cell_share", "dead_electrode_share"} & set(given)
+    drawn = unreachable or shares or any(design.loses_at_random for design in designs)
+    changed = drawn or any(design.electrodes for design in designs)
+    for name, matters in (("loss", unreachable), ("draws", drawn), ("brain", changed)):
+        if name in given and not matters:
+            raise InputError(f"Setting {name} would have no effect: give a selectivity below 1.")
+
+
+def check_constants_matter(given: Collection[str], designs: Collection[Design]) -> None:
+    """Refuse a constant of activation that none of the designs would use."""
+    assumed = {site for design in designs for site in _assumed_sites(design)}
+    for name, site in _CONSTANT_SITES.items():
+        if name in given and site not in assumed:
+            why = "activation_curves replaces it" + ", or axons are off" * (site == "axon")
+            raise InputError(f"Setting {name} would have no effect: {why}.")
+    layouts = (design.electrodes.layout for design in designs if design.electrodes)
+    if "soma_threshold_ua" in given and all(layout.is_calibrated for layout in layouts):
+        raise InputError(
+            "Setting soma_threshold_ua would have no effect: the array's thresholds replace it."
+        )
+
+
+def check_cones_matter(given: Collection[str]) -> None:
+    """For a viewing in which no light is simulated: refuse what concerns only the cones."""
+    for name in ("luminance_cd_m2", "integration_ms", "mosaic"):
+        if name in given:
+            raise InputError(f"{name} would have no effect: an array bypasses the cones.")
+
+
+def frames_in(time_ms: float, design: Design) -> int:
+    """How many of an array's frames it takes to watch for so long."""
+    if not design.electrodes:
+        raise InputError("time_ms would have no effect without an array.")
+    frame_ms = design.observer.spike_window_ms
+    frames = math.ceil(in_range("time_ms", time_ms, 1e-3, MAX_FRAMES * frame_ms) / frame_ms - 1e-6)
+    check_fits(60 * frames * design.window.pixel_count, "Watching for so long", "time_ms or dpi")
+    return max(frames, 1)
+
+
+def stage_fingerprints(designs: Iterable[Design], decoders: Iterable[str]) -> dict[str, str]:
+    """The digest of each of the user's own stages as it is now, by its argument and its name."""
+    named = [pair for design in designs for pair in design.own_stages.items()]
+    named += [("decoder", name) for name in decoders if isinstance(name, OwnStage)]
+    return {f"{key} {own}": stage_fingerprint(own.content) for key, own in dict.fromkeys(named)}
+
+
+def _assumed_sites(design: Design) -> set[str]:
+    curves, electrodes = design.physiology.activation_curves, design.electrodes
+    fired = SITES[: 1 + electrodes.axons] if electrodes else ()
+    return set(fired) - set(curves.content if curves else ())
+
+
+def input_notes(designs: Iterable[Design], mosaic: Mosaic | None) -> tuple[str, ...]:
+    """What was left out or assumed in reading the designs' tables and the cones, each said once."""
+    notes = list(mosaic.notes if mosaic else ())
+    for design in designs:
+        if curves := design.physiology.activation_curves:
+            notes += curves.notes
+        if design.electrodes:
+            array, eye = design.electrodes.array, design.observer.eye
+            notes += array.notes
+            if array.content.eye not in (None, eye):
+                notes.append(
+                    f"{array} is for the {array.content.eye} eye, and is placed in the {eye} "
+                    "without mirroring."
+                )
+    return tuple(dict.fromkeys(notes))
+
+
+def table_paths(designs: Iterable[Design]) -> tuple[Path, ...]:
+    """The names of the designs' arrays and activation curves, which may be files."""
+    tables = {
+        (d.electrodes and d.electrodes.array, d.physiology.activation_curves) for d in designs
+    }
+    return paths_among(*tables)
+
+
+def named_inputs(designs: Iterable[Design]) -> dict[str, dict[str, str]]:
+    """The fingerprints of the designs' arrays and activation curves, if they have any."""
+    found: dict[str, dict[str, str]] = {}
+    for design in designs:
+        if design.electrodes:
+            array = design.electrodes.array
+            found.setdefault("arrays", {})[array] = array_tables.fingerprint(array.content)
+        if curves := design.physiology.activation_curves:
+            from photopsia.anatomy.activation_curves import fingerprint
+
+            found.setdefault("activation_curves", {})[curves] = fingerprint(curves.content)
+    return found

@@ -1,0 +1,138 @@
+"""`study`: designs compared over many photos."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from photopsia.app.design import SETTINGS, Design, Value
+from photopsia.app.seeing.files import checkpoints, mosaics
+from photopsia.app.seeing.files.photos import PhotoSource, survey
+from photopsia.app.seeing.files.study_files import preset_name, read_study
+from photopsia.app.seeing.workflows.settings import (
+    check_constants_matter,
+    check_loss_matters,
+    design_with,
+    stage_fingerprints,
+    table_paths,
+)
+from photopsia.app.seeing.workflows.study_plans import StudyPlan, StudyResult
+from photopsia.app.studies.presets import ALSO
+from photopsia.app.studies.sweeps import Study, Sweep
+from photopsia.common.errors import InputError, as_list
+from photopsia.common.files.folders import paths_among
+from photopsia.common.own_stages import DistinctNames
+from photopsia.common.parallel import Listener, workers_for
+from photopsia.decoders import networks
+from photopsia.decoders.catalogue import NETWORKS
+from photopsia.devices.pulse2percept_arrays import implanted_eye
+
+_OPTIONS = ("decoders", "train", "test", "draws", "seed")
+
+
+def study(
+    source: str | os.PathLike[str] | None = None,
+    *,
+    photos: PhotoSource = None,
+    design: Design | None = None,
+    sweeps: Sequence[Mapping[str, Iterable[Any]]] | None = None,
+    decoders: Any = None,
+    train: int | None = None,
+    test: int | None = None,
+    draws: int | None = None,
+    mosaic: mosaics.MosaicSource = None,
+    seed: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool | Listener = True,
+    **settings: Any,
+) -> StudyResult:
+    """Compare designs on the same windows of many photos.
+
+    `source` is a TOML file or a preset, and the other arguments override what it says. With no
+    `source`, `design` or `sweeps`, it is the preset `geometry`. `photos` is a folder, or paths or
+    arrays; by default the built-in photos. Each sweep maps settings to their values, and
+    `settings` change the design that they start from. `train` and `test` count windows, and
+    `draws` the sets of unreachable cells that a selectivity below 1 is averaged over.
+
+    Each finished design is stored in the folder `checkpoint`, and any that is already there is not
+    computed again. `scheduler` is the address of a Dask cluster.
+    """
+    given = {"photos": photos, "sweep": sweeps, "decoders": decoders, "mosaic": mosaic}
+    given |= {"train": train, "test": test, "draws": draws, "seed": seed}
+    plan = plan_study(source, design, settings, given, jobs, progress)
+    with (
+        plan.workers(jobs, progress, scheduler) as workers,
+        checkpoints.opened(checkpoint) as store,
+    ):
+        workers.tell(str(plan.cost(jobs)))
+        return plan.run(workers, store)
+
+
+def plan_study(
+    source: str | os.PathLike[str] | None,
+    design: Design | None,
+    settings: dict[str, Value],
+    given: Mapping[str, Any],
+    jobs: int | None,
+    progress: bool | Listener = True,
+) -> StudyPlan:
+    """The first half of `study`. `given` has a study file's keys; None leaves one as it is."""
+    if source is None and design is None and given.get("sweep") is None:
+        source = "geometry"
+    base = design_with(design, {})
+    eye = settings.get("eye") or implanted_eye(settings.get("array")) or base.observer.eye
+    asked = {} if source is None else read_study(source, str(eye))
+    asked |= {key: value for key, value in given.items() if value is not None}
+    changes = (asked.get("design", {}) if design is None else {}) | settings
+    preset = preset_name(source) if given.get("sweep") is None else None
+    tables = as_list(asked.get("sweep") or {})
+    extras = [tuple(table.pop(ALSO, ())) if preset else () for table in tables]
+    name_stages = _stage_namer(base)
+    changes, tables = name_stages(changes), list(map(name_stages, tables))
+    sweeps = [Sweep.around(base, changes, values) for values in tables]
+    left_out: tuple[str, ...] = ()
+    if "decoders" not in asked:
+        # A preset's networks were not asked for by name, so the rest runs without them.
+        left_out = NETWORKS if NETWORKS[0] in sum(extras, ()) and not networks.installed() else ()
+        sweeps = [
+            replace(sweep, also=tuple(name for name in names if name not in left_out))
+            for sweep, names in zip(sweeps, extras, strict=True)
+        ]
+    if preset == "paper" and sweeps[0].designs[0].observer.signal != "cones":
+        raise InputError(
+            "The preset paper is about cones. Try geometry, selectivity or electrodes."
+        )
+    for name in settings:
+        if all(name in sweep.keys for sweep in sweeps):
+            raise InputError(f"Setting {name} would have no effect: every sweep replaces it.")
+    options = {key: asked[key] for key in _OPTIONS if key in asked}
+    checked = Study(tuple(sweeps), **options)
+    swept = {key for sweep in sweeps for key in sweep.keys}
+    check_loss_matters({*changes, *options, *swept}, checked.designs)
+    check_constants_matter({*changes, *(() if preset else swept)}, checked.designs)
+    measured = mosaics.given_mosaic(asked.get("mosaic"), checked.seed)
+    with workers_for(jobs, progress) as workers:
+        photos = survey(asked.get("photos"), workers)
+    sources = (*paths_among(source, asked.get("mosaic")), *table_paths(checked.designs))
+    stages = stage_fingerprints(checked.designs, checked.decoders)
+    return StudyPlan(checked, photos, measured, preset, left_out, sources, stages)
+
+
+def _stage_namer(base: Design) -> Callable[[Any], Any]:
+    """It gives each of the user's stages, in any table of settings, a name of its own."""
+    distinct = DistinctNames()
+    for own in base.own_stages.values():
+        distinct(own)
+
+    def named(key: str, given: Any) -> Any:
+        if not (kind := key in SETTINGS and SETTINGS[key].metadata.get("stage")):
+            return given
+        if isinstance(given, str) or callable(given) or not isinstance(given, Iterable):
+            return distinct(kind.resolve(given))
+        return [distinct(kind.resolve(one)) for one in given]
+
+    return lambda table: (
+        {k: named(k, v) for k, v in table.items()} if isinstance(table, Mapping) else table
+    )

@@ -1,0 +1,242 @@
+"""A checked study, from its plan to its result."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from photopsia.anatomy.mosaic import Mosaic
+from photopsia.app.design import Design
+from photopsia.app.seeing.files import checkpoints, mosaics
+from photopsia.app.seeing.files.checkpoints import Checkpoint
+from photopsia.app.seeing.files.photos import PhotoSet
+from photopsia.app.seeing.report.answers import answers
+from photopsia.app.seeing.workflows.settings import input_notes, named_inputs
+from photopsia.app.studies.costs import Cost
+from photopsia.app.studies.outcomes import BASELINES, HEALTHY, DesignOutcome, Findings, PhotoUse
+from photopsia.app.studies.running import Finished, run_designs, study_mosaics
+from photopsia.app.studies.sweeps import Study
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.parallel import Listener, Workers, job_count, workers_for
+from photopsia.common.results import FolderResult, Preview
+from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
+from photopsia.evaluation.linearity import Superposition, superposition
+from photopsia.evaluation.patches import PatchDataset, cut_for_px
+from photopsia.eye.viewing import Viewing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult(FolderResult):
+    """A simulated comparison of designs. Only the preset `paper` has `linearity`."""
+
+    FILES: ClassVar[tuple[str, ...]] = ("report.html", "results.csv")
+
+    findings: Findings = field(repr=False)
+    linearity: Superposition | None = field(default=None, repr=False)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The table that results.csv holds: a row for each design and decoder or baseline."""
+        return data_frame(as_columns(self.findings.rows()))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, answers(self.findings)))
+
+    def files(self) -> dict[str, bytes]:
+        from photopsia.app.seeing.report.electrodes import electrodes_page
+        from photopsia.app.seeing.report.paper import paper_page
+        from photopsia.app.seeing.report.study import study_page
+
+        found = self.findings
+        if self.linearity:
+            page = paper_page(found, self.linearity)
+        else:
+            page = electrodes_page(found) if found.preset == "electrodes" else study_page(found)
+        return {"results.csv": csv_bytes(as_columns(found.rows())), "report.html": page}
+
+    def _preview(self) -> Preview:
+        from photopsia.app.seeing.report.curves import score_curves
+
+        study = self.findings.study
+        swept = [sweep for sweep in study.sweeps if sweep.varied]
+        keys = dict.fromkeys(key for sweep in swept for key in sweep.varied)
+        table = self.table[[*keys, "decoder", "test_mse", "test_ssim", "test_r2"]]
+        figure = score_curves(self.findings, swept[0]) if swept else None
+        return Preview(figure, table[~table.decoder.isin((*BASELINES, HEALTHY))], rows=60)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyPlan:
+    """A study that has been checked, and whose photos have been found, but not yet run."""
+
+    study: Study
+    photos: PhotoSet
+    measured: Mosaic | None
+    preset: str | None
+    left_out: tuple[str, ...]
+    sources: tuple[Path, ...] = ()
+    stages: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprints of the user's own stages, from before any of them ran."""
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What run.json will say."""
+        study = self.study
+        settings = {
+            "preset": self.preset,
+            "sweeps": [
+                {
+                    "keys": sweep.keys,
+                    "decoders": study.decoders_in(sweep),
+                    "designs": [design.settings for design in sweep.designs],
+                }
+                for sweep in study.sweeps
+            ],
+            "decoders": study.decoders,
+            "train": study.train,
+            "test": study.test,
+            "draws": study.draws,
+            "seed": study.seed,
+            "centre_deg": study.centre_deg,
+            "cut_for_px": cut_for_px(self.photos.pictures, self._viewings),
+        }
+        inputs = {
+            "photos": {picture.name: picture.sha256 for picture in self.photos.pictures},
+            "skipped": [skipped.name for skipped in self.photos.skipped],
+            "mosaic": mosaics.fingerprint(self.measured),
+            **named_inputs(study.designs),
+            **({"stages": dict(self.stages)} if self.stages else {}),
+        }
+        return folders.run_record("study", settings, inputs)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What its result will say of the tables that were read."""
+        return input_notes(self.study.designs, self.measured)
+
+    @property
+    def _viewings(self) -> list[Viewing]:
+        return [design.viewing for design in self.study.designs]
+
+    def cost(self, jobs: int | None) -> Cost:
+        """Its estimated time and memory."""
+        return Cost.of_study(self.study, job_count(jobs))
+
+    def run_into(
+        self,
+        folder: str,
+        force: bool,
+        jobs: int | None,
+        scheduler: str | None,
+        tell: Callable[[object], None],
+    ) -> StudyResult:
+        """Run and save it, going on from any earlier run in the folder that it holds all of."""
+
+        def may_replace(record: dict[str, Any]) -> bool:
+            allowed = force or checkpoints.continues(folder, record)
+            StudyResult.check_writable(folder, allowed, self.sources)
+            return allowed
+
+        may_replace(self.record)
+        with self.workers(jobs, True, scheduler) as workers, checkpoints.opened(folder) as store:
+            assert store
+            tell(self.cost(jobs))
+            tell(result := self.run(workers, store))
+            # A design that failed this time must not take its earlier rows away.
+            result.save(folder, may_replace(result.record))
+        return result
+
+    def run(self, workers: Workers, checkpoint: Checkpoint | None = None) -> StudyResult:
+        """Do the work, except for the designs that the checkpoint has."""
+        study = self.study
+        laid = study_mosaics(study, self.measured, workers)
+        failed = {design: why for design, why in laid.items() if isinstance(why, str)}
+        cones = {design: found for design, found in laid.items() if isinstance(found, Mosaic)}
+        outcomes: dict[Design, DesignOutcome] = {}
+        if cones:
+            counts = (study.train, study.test)
+            patches = PatchDataset(
+                self.photos.pictures, self._viewings, counts, study.seed, workers
+            )
+            finished = dict(self._finished(cones, patches, workers, checkpoint))
+            for design, mosaic in cones.items():
+                if isinstance(found := finished[design], str):
+                    failed[design] = found
+                else:
+                    outcomes[design] = replace(found, mosaic=mosaic)
+        if not outcomes:
+            raise InputError(next(iter(failed.values())))
+        # A preset's own page needs every design.
+        preset, linearity = None if failed else self.preset, None
+        if preset == "paper":
+            alone = next(sweep.designs[0] for sweep in study.sweeps if not sweep.keys)
+            linearity = superposition(alone.healthy.viewing, cones[alone], study.seed)
+        train, test = patches.photos_in("train"), patches.photos_in("test")
+        growth = [patches.shown_px(photo) - photo.short_side_px for photo in train + test]
+        use = PhotoUse(
+            source=self.photos.source,
+            train=tuple(photo.name for photo in train),
+            test=tuple(photo.name for photo in test),
+            shrunk=sum(change < 0 for change in growth),
+            enlarged=sum(change > 0 for change in growth),
+            skipped=(*self.photos.skipped, *patches.damaged),
+            other_files=self.photos.other_files,
+            notes=self.photos.notes,
+        )
+        measured = self.measured is not None
+        rest = (outcomes, measured, preset, self.left_out, failed)
+        findings = Findings(study.only(outcomes), use, patches.prior, *rest)
+        told = [{"design": design.settings, "why": why} for design, why in failed.items()]
+        record = self.record | ({"failed": told} if told else {})
+        return StudyResult(
+            findings, linearity, record=record, notes=self.notes, sources=self.sources
+        )
+
+    def _finished(
+        self,
+        cones: Mapping[Design, Mosaic],
+        patches: PatchDataset,
+        workers: Workers,
+        checkpoint: Checkpoint | None,
+    ) -> Iterator[Finished]:
+        study, record = self.study, self.record
+        shared = {name: record["settings"][name] for name in checkpoints.SHARED_SETTINGS}
+        shared["mosaic"], digests = record["inputs"]["mosaic"], record["inputs"]["photos"]
+        shared["photos"] = [digests[photo.name] for photo in patches.photos]
+
+        def cause(design: Design) -> dict[str, Any]:
+            own: dict[str, Any] = {"design": design.settings, "decoders": study.decoders_of[design]}
+            used = [*design.own_stages.items(), *(("decoder", name) for name in own["decoders"])]
+            stages = {"stages": [self.stages.get(f"{key} {name}") for key, name in used]}
+            return shared | own | stages | named_inputs([design])
+
+        with workers.bar("Designs", len(cones)) as advance:
+            new = {}
+            for design, mosaic in cones.items():
+                if stored := checkpoint and checkpoint.load(cause(design), mosaic):
+                    advance()
+                    yield design, stored
+                else:
+                    new[design] = mosaic
+            for design, found in run_designs(study, new, patches, workers):
+                if checkpoint and not isinstance(found, str):
+                    checkpoint.store(cause(design), found)
+                advance()
+                yield design, found
+
+    @contextmanager
+    def workers(
+        self, jobs: int | None, progress: bool | Listener = True, scheduler: str | None = None
+    ) -> Iterator[Workers]:
+        """Where it runs, if it fits there."""
+        with workers_for(jobs, progress, scheduler) as workers:
+            if not workers.cluster:
+                self.cost(jobs).check()
+            elif limit := workers.cluster.memory_bytes:
+                self.cost(1).check(limit)
+            yield workers

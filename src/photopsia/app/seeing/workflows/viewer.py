@@ -1,0 +1,360 @@
+"""A design made ready once, to be shown any number of pictures."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photopsia.app.assembly.assembler import Assembler, check_reads, needs_examples, usual_decoder
+from photopsia.app.assembly.responses import Responses
+from photopsia.app.design import Design
+from photopsia.app.design.arrays import excitability_of
+from photopsia.app.seeing.files import mosaics, networks
+from photopsia.app.seeing.files.photos import PhotoSource, left_out_notes, survey
+from photopsia.app.seeing.workflows.framing import Framing
+from photopsia.app.seeing.workflows.see_results import (
+    ArrayResult,
+    ConeResult,
+    GanglionArrayResult,
+    GanglionResult,
+    SeeResult,
+)
+from photopsia.app.seeing.workflows.settings import (
+    check_cones_matter,
+    checked_design,
+    frames_in,
+    input_notes,
+    named_inputs,
+    stage_fingerprints,
+    table_paths,
+)
+from photopsia.app.seeing.workflows.viewer_notes import (
+    limit_notes,
+    scale_text,
+    see_record,
+    withheld_notes,
+)
+from photopsia.app.studies.costs import Cost
+from photopsia.app.studies.sweeps import Study
+from photopsia.common.arrays import Grey
+from photopsia.common.errors import InputError
+from photopsia.common.files import folders
+from photopsia.common.files.pictures import Picture, PictureSource, load_picture
+from photopsia.common.parallel import Listener, job_count, workers_for
+from photopsia.common.seeds import checked_seed
+from photopsia.common.srgb import to_grey
+from photopsia.core.images import Percept, Scene
+from photopsia.core.pipeline import Pipeline, respond_to_each
+from photopsia.core.prosthesis import Prosthesis, encoded
+from photopsia.core.stimulus import by_frame
+from photopsia.decoders import catalogue
+from photopsia.decoders.networks import Network
+from photopsia.encoders.response_model import LadderEncoder, ResponseModel
+from photopsia.evaluation.patches import PatchDataset
+from photopsia.evaluation.scores import Scorer, score
+from photopsia.eye.forward_model import ForwardModel
+from photopsia.eye.retina import Retina
+from photopsia.tissue.ganglion import GanglionTissue, Spikes
+
+_NOTICED_SECONDS = 10
+
+
+class Viewer:
+    """One design's pipeline, set up once for any number of pictures.
+
+    Parameters
+    ----------
+    design : Design, optional
+    decoder, mosaic, photos, seed, jobs, progress, **settings
+        As in `see`.
+    only : ndarray of uint8, optional
+        The one picture that it will see, if there is only one. It never learns from that.
+    pictures : int, default 2
+        How many it will see, which bears only on the estimate of its cost.
+
+    Attributes
+    ----------
+    pipeline : Pipeline
+        Its stages.
+    decoder : str
+        The name of its decoder.
+    inputs : mapping
+        The fingerprints of all that was read, for run.json.
+    notes : tuple of str
+        What was left out of its inputs.
+    sources : tuple of pathlib.Path
+        The files that it was made from, which saving a result never replaces.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> viewer = photopsia.Viewer(size_deg=0.5)
+    >>> viewer.see(np.full((64, 64), 0.5)).percept.shape
+    (16, 16)
+    """
+
+    def __init__(
+        self,
+        design: Design | None = None,
+        *,
+        decoder: Any = None,
+        mosaic: mosaics.MosaicSource = None,
+        photos: PhotoSource = None,
+        only: Grey | None = None,
+        pictures: int = 2,
+        seed: int = 0,
+        jobs: int | None = None,
+        progress: bool | Listener = True,
+        **settings: Any,
+    ) -> None:
+        self.design = design = checked_design(design, settings)
+        self.seed = seed = checked_seed(seed)
+        is_file = isinstance(decoder, str | Path) and str(decoder).lower().endswith(".npz")
+        self._saved = Path(decoder) if is_file else None
+        named = usual_decoder(design) if decoder is None else decoder
+        name = "" if is_file else catalogue.DECODER_STAGES.resolve(named)
+        check_reads(name, design)
+        learns = needs_examples(design, name)
+        if photos is not None and not learns and not _uses_prior(design, name):
+            raise InputError(f"photos would have no effect: {name or decoder} is already trained.")
+        if design.electrodes:
+            excitability_of(design)
+            is_shown_light = catalogue.learns(name) and design.settings.get("brain") == "fixed"
+            if not is_shown_light:
+                check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)])
+        measured = mosaics.given_mosaic(mosaic, seed)
+        inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
+        stages = stage_fingerprints([design], [name])
+        self.notes = input_notes([design], measured)
+        self.sources = (*folders.paths_among(decoder, mosaic, photos), *table_paths([design]))
+        shown = 1 if only is not None else max(pictures, 2)
+        cost = Cost.of_pictures(design, name, shown, job_count(jobs))
+        cost.check()
+        with workers_for(jobs, progress) as workers:
+            if cost.seconds > _NOTICED_SECONDS:
+                workers.tell(str(cost))
+            patches = None
+            if learns or photos is not None:
+                found = survey(photos, workers)
+                others = [one for one in found.pictures if only is None or not one.shows(only)]
+                patches = PatchDataset(others, [design.viewing], (Study.train, 0), seed, workers)
+                self.notes += found.notes + left_out_notes([*found.skipped, *patches.damaged])
+                inputs["photos"] = {photo.name: photo.sha256 for photo in others}
+            self._assembler = Assembler(
+                design, measured, seed, patches, workers, once=only is not None
+            )
+            responses, lost = self._assembler.pathway(design)
+            if self._saved:
+                assert lost is not None
+                self.pipeline, network = self._with_network(self._saved, responses, lost)
+                name = network.name
+                inputs["network"] = {self._saved.name: networks.fingerprint(network)}
+            else:
+                self.pipeline = self._assembler.pipeline(name, design, responses, lost).pipeline
+        self.notes += limit_notes(self)
+        self.decoder = str(name)
+        inputs |= named_inputs([design]) | ({"stages": stages} if stages else {})
+        self.inputs: Mapping[str, Any] = inputs
+
+    @property
+    def eye(self) -> ForwardModel:
+        """The design's healthy cones or ganglion cells."""
+        return self._assembler.eye
+
+    @property
+    def prosthesis(self) -> Prosthesis:
+        """The design's device, encoder and tissue."""
+        if not isinstance(self.pipeline.pathway, Prosthesis):
+            raise InputError("This design has no array.")
+        return self.pipeline.pathway
+
+    def see(
+        self,
+        picture: PictureSource | Picture,
+        photo_deg: float | None = None,
+        time_ms: float | None = None,
+    ) -> SeeResult:
+        """One picture, as in `photopsia.see`, without setting the design up again.
+
+        Parameters
+        ----------
+        picture : path, Pillow image or sRGB array
+        photo_deg : float, optional
+            Its width, in degrees. By default it just covers the window.
+        time_ms : float, optional
+            How long an array is shown it, in ms. By default it is one frame.
+
+        Returns
+        -------
+        SeeResult
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> sorted(photopsia.Viewer(size_deg=0.5).see(np.eye(16)).scores)
+        ['mse', 'ssim']
+        """
+        loaded, design = load_picture(picture), self.design
+        frames = 1 if time_ms is None else frames_in(time_ms, design)
+        framing = Framing(loaded.grey().shape, design, photo_deg)
+        frame = framing.frame(loaded.grey())
+        times_ms = design.observer.spike_window_ms * np.arange(frames)
+        scene = Scene(np.broadcast_to(frame, (frames, *frame.shape)), design, times_ms)
+        target, decoder = scene[0].levels[0], self.pipeline.decoder
+        record = see_record(self, framing, loaded.name, loaded.sha256)
+        record["settings"] |= {} if time_ms is None else {"time_ms": float(time_ms)}
+        flat = {"blank": self._assembler.blank, "own-mean": np.full(target.shape, target.mean())}
+        about: dict[str, Any] = {
+            "design": design,
+            "decoder": self.decoder,
+            "scale": scale_text(self, framing),
+            "target": target,
+            "baselines": {name: score(target, guess) for name, guess in flat.items()},
+            "network": decoder if isinstance(decoder, Network) and not self._saved else None,
+            "record": record,
+            "notes": tuple(dict.fromkeys((*loaded.notes, *self.notes))),
+            "sources": (*self.sources, *folders.paths_among(picture)),
+        }
+        return self._by_pulses(scene, about) if design.electrodes else self._by_light(scene, about)
+
+    def percepts(self, pictures: ArrayLike, first_draw: int = 0) -> Grey:
+        """The percepts of many unrelated pictures at once.
+
+        Parameters
+        ----------
+        pictures : ndarray of uint8, shape (pictures, rows, columns)
+            The size of the design's window, which is then mirrored outward, or of its frame.
+        first_draw : int, default 0
+            The number of the first picture's noise. The others count on from it.
+
+        Returns
+        -------
+        ndarray of uint8, shape (pictures, rows, columns)
+            The window's pixels, in levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.Viewer(size_deg=0.5).percepts(np.zeros((3, 16, 16), np.uint8)).shape
+        (3, 16, 16)
+        """
+        activity = respond_to_each(self.pipeline.pathway, self._scene(pictures), first_draw)
+        return self.pipeline.decode(activity).levels
+
+    def mean_percepts(self, pictures: ArrayLike) -> Grey:
+        """An array's percepts without spike noise or the rate cap, as `bayes` reads them.
+
+        Parameters
+        ----------
+        pictures : ndarray of uint8, shape (pictures, rows, columns)
+            As in `percepts`.
+
+        Returns
+        -------
+        ndarray of uint8, shape (pictures, rows, columns)
+            The window's pixels for a fixed brain, in levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> viewer = photopsia.Viewer(array="2x2")
+        >>> viewer.mean_percepts(np.zeros((3, *viewer.design.window_shape), np.uint8)).dtype
+        dtype('uint8')
+        """
+        scene, prosthesis = self._scene(pictures), self.prosthesis
+        if not isinstance(tissue := prosthesis.tissue, GanglionTissue):
+            raise InputError(
+                "mean_percepts needs ganglion cells. With your own tissue, use percepts."
+            )
+        if isinstance(encoder := prosthesis.encoder, LadderEncoder):
+            light = self._response_model.light(encoder.counts(scene.levels))
+            return to_grey(light).reshape(scene.shape)
+        frames = by_frame(prosthesis.encode(scene), prosthesis.device.frame_ms, len(scene))
+        counts, decoder = (
+            np.array(list(map(tissue.mean_counts, frames))),
+            self._assembler.linear_decoder,
+        )
+        return to_grey(decoder.pictures(decoder(counts), counts))
+
+    @cached_property
+    def _response_model(self) -> ResponseModel:
+        """What each pulse really does, whatever the stimulator believes."""
+        encoder, tissue = self.prosthesis.encoder, self.prosthesis.tissue
+        assert isinstance(encoder, LadderEncoder)
+        assert isinstance(tissue, GanglionTissue)
+        if not self.design.physiology.calibration_error:
+            return encoder.model
+        return ResponseModel.of(tissue, self._assembler.linear_decoder)
+
+    def _with_network(
+        self, file: Path, responses: Responses, lost: np.ndarray
+    ) -> tuple[Pipeline, Network]:
+        eye, adapted = self.eye, self.design.observer.brain == "adapted" and not lost.all()
+        if adapted and self.design.electrodes:
+            # Which cells are lost also depends on how many the axons' paths bring in.
+            lost = ~networks.cells_read(file, eye)
+        known = (eye.only(~lost), responses.description) if adapted else (eye, "")
+        network = networks.load_network(file, *known)
+        if network.behind != known[1]:
+            self.notes += (
+                f"{file} was trained when somas and axons lay elsewhere, so it reads this array "
+                "less well than a newly trained network would.",
+            )
+        return Pipeline(responses.pathway, network, lost, adapted), network
+
+    def _by_light(self, scene: Scene, about: dict[str, Any]) -> SeeResult:
+        assert self.pipeline.lost is not None
+        activity, eye = self.eye.respond(scene), self.eye.still
+        movie, lost = self.pipeline.decode(activity), self.pipeline.lost[: len(eye)]
+        about |= {"movie": movie, "scores": _scores(about["target"], movie), "silenced": lost}
+        counts = activity.counts[0, : len(eye)] * ~lost
+        if isinstance(eye, Retina):
+            return GanglionResult(ganglion_cells=eye.cells, spikes=counts, **about)
+        return ConeResult(
+            mosaic=eye.mosaic, absorptions=counts, white_absorptions=eye.gain, **about
+        )
+
+    def _by_pulses(self, scene: Scene, about: dict[str, Any]) -> SeeResult:
+        prosthesis = self.prosthesis
+        asked, stimulus = encoded(prosthesis.encoder, scene, prosthesis.device)
+        activity = prosthesis.stimulate(stimulus, len(scene))
+        movie = self.pipeline.decode(activity, scene.time_ms)
+        about |= {"movie": movie, "scores": _scores(about["target"], movie)}
+        about |= {"prosthesis": prosthesis, "stimulus": stimulus}
+        about["notes"] += withheld_notes(asked, stimulus)
+        if not isinstance(spikes := activity.last, Spikes):
+            return ArrayResult(silenced=np.zeros(activity.counts.shape[1], bool), **about)
+        about["scores"]["thrown_mse"] = float(movie.streak_mse[-1])
+        return GanglionArrayResult(
+            silenced=spikes.population.lost,
+            ganglion_cells=spikes.population.cells,
+            spikes=np.r_[spikes.inside, spikes.outside],
+            response=spikes,
+            **about,
+        )
+
+    def _scene(self, pictures: ArrayLike) -> Scene:
+        levels, design = np.asarray(pictures), self.design
+        shapes = (design.window_shape, design.frame_shape)
+        if levels.dtype != np.uint8 or levels.shape[1:] not in shapes or not len(levels):
+            raise InputError(
+                f"The pictures must be uint8, with shape (pictures, rows, columns) and the "
+                f"window's {shapes[0]} or the frame's {shapes[1]} pixels, not {levels.dtype} "
+                f"{levels.shape}."
+            )
+        return Scene(levels, design)
+
+
+def _uses_prior(design: Design, decoder: str) -> bool:
+    """Whether `bayes` reads the design, or its encoder plans with `bayes`."""
+    return decoder == "bayes" or (
+        design.settings.get("strategy") == "optimised" and decoder not in ("", "learned")
+    )
+
+
+def _scores(target: Grey, movie: Percept) -> dict[str, float]:
+    mse, ssim, _ = Scorer(target[None]).of_percept(movie[-1])
+    return {"mse": float(mse[0]), "ssim": float(ssim[0])}

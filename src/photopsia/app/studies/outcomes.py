@@ -1,0 +1,127 @@
+"""What a study found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from photopsia.anatomy.mosaic import Mosaic
+from photopsia.app.assembly.responses import PROBES
+from photopsia.app.design import SETTINGS, Design
+from photopsia.app.studies.sweeps import Study
+from photopsia.common.arrays import Floats, Grey
+from photopsia.decoders.prior import NaturalPrior
+from photopsia.evaluation.intervals import MIN_PHOTOS, Estimate
+from photopsia.evaluation.patches import Skipped
+
+BASELINES = ("blank", "own-mean")
+HEALTHY = "healthy"
+"""A third baseline, for an array: `bayes` on the same cells, driven by light."""
+
+SCORE_COLUMNS = tuple(
+    f"{part}_{score}" for score in ("mse", "ssim", "r2") for part in ("train", "test")
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One decoder, or one baseline, on one design. `scores` has keys such as `test_mse`.
+
+    `percepts` are of the example windows, and `probes` of `PROBES`. `dots` holds some test windows'
+    mean levels, and their SSIM.
+    """
+
+    scores: Mapping[str, Estimate]
+    percepts: Grey
+    probes: Grey
+    dots: Floats
+    seconds: float
+
+    def probe(self, name: str) -> Grey:
+        """The percept of one of `PROBES`."""
+        return self.probes[PROBES.index(name)]
+
+
+@dataclass(frozen=True, eq=False)
+class DesignOutcome:
+    """One design: its cones, some test windows, and each decoder's `Outcome`.
+
+    `cells` counts ganglion cells, if they are decoded. `lost_share` is the share of the decoded
+    cones or cells that is silent on average.
+    """
+
+    mosaic: Mosaic
+    cells: int
+    unseen_share: float
+    lost_share: float
+    targets: Grey
+    decoders: Mapping[str, Outcome]
+
+    @property
+    def decoded(self) -> int:
+        """How many cones, or ganglion cells, the percept is read from."""
+        return self.cells or len(self.mosaic)
+
+
+@dataclass(frozen=True)
+class PhotoUse:
+    """What became of the photos."""
+
+    source: str
+    train: tuple[str, ...]
+    test: tuple[str, ...]
+    shrunk: int
+    enlarged: int
+    skipped: tuple[Skipped, ...]
+    other_files: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A whole study's numbers and example pictures.
+
+    `left_out` decoders were not installed. The `failed` designs are not in `study`.
+    """
+
+    study: Study
+    photos: PhotoUse
+    prior: NaturalPrior
+    designs: Mapping[Design, DesignOutcome]
+    measured_cones: bool
+    preset: str | None = None
+    left_out: tuple[str, ...] = ()
+    failed: Mapping[Design, str] = field(default_factory=dict)
+
+    @property
+    def illustrative(self) -> bool:
+        """Whether there were too few test photos for intervals."""
+        return len(self.photos.test) < MIN_PHOTOS
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of results.csv."""
+        used = {name for design in self.designs for name in design.settings}
+        blank = dict.fromkeys((name for name in SETTINGS if name in used), float("nan"))
+        return [
+            blank | design.settings | {"decoder": name} | _row(design, found, outcome)
+            for design, found in self.designs.items()
+            for name, outcome in found.decoders.items()
+        ]
+
+
+def _row(design: Design, found: DesignOutcome, outcome: Outcome) -> dict[str, Any]:
+    cones, (height, width) = len(found.mosaic), design.window_shape
+    row: dict[str, Any] = {"cones": cones, "width_px": width, "height_px": height}
+    row["cones_per_pixel"] = cones / design.window.pixel_count
+    row |= {column: outcome.scores[column].value for column in SCORE_COLUMNS}
+    for column in SCORE_COLUMNS:
+        interval = outcome.scores[column].interval or (float("nan"),) * 2
+        row[f"{column}_low"], row[f"{column}_high"] = interval
+    return row | {
+        "seconds": outcome.seconds,
+        "test_centre_mse": outcome.scores["test_centre_mse"].value,
+        "black_level": float(outcome.probe("black").mean()),
+        "white_level": float(outcome.probe("white").mean()),
+        "silenced_share": found.lost_share,
+        "ganglion_cells": found.cells or float("nan"),
+        "test_thrown_mse": outcome.scores["test_thrown_mse"].value,
+    }

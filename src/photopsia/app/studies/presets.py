@@ -1,0 +1,112 @@
+"""Ready-made studies: the cone paper's experiments and its closing question, in either eye."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from photopsia.decoders import catalogue
+
+ALSO = "also"
+"""In a preset's sweep: decoders that it runs beside the study's own."""
+
+_SELECTIVITIES = (1, 0.99, 0.95, 0.9, 0.8)
+_AS_IN_THE_PAPER = {"optics": "foveal"}
+
+
+def _places(eye: str) -> list[int]:
+    outward = 1 if eye.lower() == "left" else -1
+    return [outward * eccentricity for eccentricity in (0, 5, 10, 15)]
+
+
+def _geometry(eye: str) -> dict[str, Any]:
+    sweeps = [
+        {"x_deg": _places(eye)},
+        {"size_deg": [0.5, 1, 1.7, 2, 3.4]},
+        {"distance_m": [0.25, 0.3, 0.4, 0.6]},
+    ]
+    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+
+
+def _selectivity(eye: str) -> dict[str, Any]:
+    sweeps = [
+        {"selectivity": _SELECTIVITIES, "brain": ["fixed", "adapted"]},
+        {"x_deg": _places(eye), "selectivity": [1, 0.95]},
+    ]
+    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+
+
+def _decoders(eye: str) -> dict[str, Any]:
+    return {"design": _AS_IN_THE_PAPER, "sweep": [{ALSO: catalogue.NAMES}]}
+
+
+def _paper(eye: str) -> dict[str, Any]:
+    by_brain, by_place = _selectivity(eye)["sweep"]
+    theirs = {ALSO: ["least-squares"]}
+    sweeps = [
+        *(sweep | theirs for sweep in _geometry(eye)["sweep"]),
+        *_decoders(eye)["sweep"],
+        by_place | theirs,
+        {"selectivity": _SELECTIVITIES} | theirs,
+        by_brain,
+    ]
+    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+
+
+CONTEST: Mapping[str, Mapping[str, Any]] = {
+    "no axons": {"axons": False},
+    "ON and OFF separable": {"polarity": "separate"},
+}
+"""The two idealisations whose worth the preset `electrodes` compares."""
+
+_OFF_THE_RAPHE_DEG = 4
+_VARIED_CONSTANTS = {
+    "rest_hz": (5, 30),
+    "peak_hz": (100, 400),
+    "midget_gain_hz": (40, 150),
+    "parasol_gain_hz": (150, 600),
+    "off_gain_ratio": (1, 4),
+    "surround_weight": (0.2, 0.7),
+    "soma_threshold_ua": (0.25, 4),
+    "axon_threshold_ratio": (1, 3),
+    "spread_um": (12.5, 50),
+    "threshold_scatter": (0.1, 0.6),
+    "calibration_error": (0.1, 0.2),
+    "soma_slope": (5, 20),
+    "axon_slope": (10, 40),
+}
+
+
+def _electrodes(eye: str) -> dict[str, Any]:
+    main = {
+        "y_deg": [0, _OFF_THE_RAPHE_DEG],
+        "polarity": ["mixed", "separate"],
+        "axons": [True, False],
+        "strategy": ["optimised", "brightness"],
+        "brain": ["fixed", "adapted"],
+    }
+    # The raphe has few axons, so the constants are varied where there is a contest.
+    real = {"y_deg": _OFF_THE_RAPHE_DEG, "axons": True, "polarity": "mixed"}
+    real |= {"strategy": "optimised", "brain": "fixed"}
+    varied = [
+        {**real, **ideal, name: values}
+        for name, values in _VARIED_CONSTANTS.items()
+        for ideal in CONTEST.values()
+    ]
+    return {
+        "design": {"array": "stanford-512"},
+        "sweep": [main, *varied],
+        "train": 400,
+        "test": 200,
+    }
+
+
+PRESETS: Mapping[str, Callable[[str], dict[str, Any]]] = MappingProxyType(
+    {
+        "geometry": _geometry,
+        "selectivity": _selectivity,
+        "decoders": _decoders,
+        "paper": _paper,
+        "electrodes": _electrodes,
+    }
+)
+"""For each name, a study file's content for an eye."""

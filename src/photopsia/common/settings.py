@@ -1,0 +1,122 @@
+"""How a setting is declared and checked.
+
+A field is the one definition of a setting. Its name is also its TOML key, its command option and
+its results column.
+"""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import Field, dataclass, field, fields
+from enum import Flag, auto
+from typing import Any, Self
+
+from photopsia.common.errors import InputError, one_of
+from photopsia.common.own_stages import StageKind
+
+Value = float | str | bool
+
+
+class Open(float):
+    """A default that a design may replace to suit its other settings."""
+
+
+class OpenChoice(str):
+    """A choice's default, which a design may replace likewise."""
+
+
+class Named(str):
+    """A device's or a file's name, which carries what it stands for, and its reader's notes."""
+
+    content: Any
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, name: str, content: Any, notes: Iterable[str] = ()) -> Self:
+        named = cls(name)
+        named.content, named.notes = content, tuple(notes)
+        return named
+
+
+class Needs(Flag):
+    """What a design must have for a setting to take effect."""
+
+    NOTHING = 0
+    ARRAY = auto()
+    LIGHT = auto()
+    """No array."""
+    CELLS = auto()
+    """A signal other than cones."""
+    OUR_TISSUE = auto()
+    """No tissue of the user's own."""
+    GANGLION = CELLS | OUR_TISSUE
+    STIMULATED_GANGLION = ARRAY | OUR_TISSUE
+
+
+def number(
+    default: float | None,
+    low: float,
+    high: float,
+    unit: str,
+    meaning: str,
+    otherwise: str = "",
+    needs: Needs = Needs.NOTHING,
+) -> Any:
+    """`otherwise` tells the default in words, where it depends on other settings."""
+    about = {"range": (low, high), "unit": unit, "meaning": meaning, "otherwise": otherwise}
+    return field(default=default, metadata=about | {"needs": needs})
+
+
+def choice(*choices: str, meaning: str, needs: Needs = Needs.NOTHING) -> Any:
+    """The first choice is the default."""
+    about = {"choices": choices, "meaning": meaning, "needs": needs}
+    return field(default=choices[0], metadata=about)
+
+
+def stage(kind: StageKind, meaning: str, needs: Needs = Needs.NOTHING) -> Any:
+    """A choice for which a user's own stage will do too."""
+    about = {"choices": kind.names, "stage": kind, "meaning": meaning, "needs": needs}
+    return field(default=kind.names[0], metadata=about)
+
+
+def switch(meaning: str, needs: Needs = Needs.NOTHING) -> Any:
+    """On by default."""
+    return field(default=True, metadata={"meaning": meaning, "needs": needs})
+
+
+def source(meaning: str, needs: Needs = Needs.NOTHING) -> Any:
+    """A name or a table, which its part reads into a `Named`."""
+    return field(default=None, metadata={"source": True, "meaning": meaning, "needs": needs})
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some settings, checked on construction."""
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not setting.default and "source" not in setting.metadata:
+                object.__setattr__(self, setting.name, _checked(setting, value))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Each setting by its name."""
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+
+def _checked(setting: Field[Any], value: object) -> Value:
+    if "stage" in setting.metadata:
+        return setting.metadata["stage"].resolve(value)
+    if "choices" in setting.metadata:
+        return one_of(setting.name, value, setting.metadata["choices"])
+    if "range" not in setting.metadata:
+        if value not in (True, False):
+            raise InputError(f"{setting.name} must be true or false, not {value!r}.")
+        return bool(value)
+    low, high = setting.metadata["range"]
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and low <= value <= high:
+        return float(value) + 0.0  # Adding zero turns -0.0 into 0.0.
+    raise InputError(
+        f"{setting.name} must be a number from {low:g} to {high:g} {setting.metadata['unit']}, "
+        f"not {value!r}."
+    )

@@ -1,0 +1,370 @@
+"""An implant as its stages know it: its electrodes, its camera, its timing and its limits."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from photopsia.common.arrays import Floats, Integers
+from photopsia.common.errors import InputError, in_range
+from photopsia.core import limit_checks
+from photopsia.core.limits import Limits
+from photopsia.core.stimulus import Stimulus, cut_at_frames, frame_of, pulses_before, refuse_rows
+from photopsia.core.trains import label
+from photopsia.core.window import Window
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PHASE_US = 100.0
+"""Assumed: the length of one phase, unless a stimulus gives another."""
+
+_NAMES_LISTED = 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Device:
+    """An array of electrodes with its stimulator. Every stimulus is held to its limits.
+
+    `Design.device` makes one from a device's name or a table. An argument that is for each
+    electrode may also be one value for them all.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The electrodes' names.
+    x_deg, y_deg : array_like
+        The place in the visual field that each electrode serves, in degrees.
+    area_mm2 : array_like
+        Each electrode's geometric area, in mm².
+    window : Window
+        What the camera sees, and where the percept is drawn.
+    pitch_deg : float
+        The usual angle between neighbouring electrodes, in degrees.
+    threshold_ua : array_like, default NaN
+        Each electrode's threshold at `phase_us`, in µA, where it is known.
+    working : array_like of bool, default True
+        An electrode that does not work gives no current.
+    limits : Limits, default Shannon's k under 1.85
+        What no train may exceed.
+    frame_ms : float, default 100
+        The time from one of the camera's frames to the next, in ms.
+    phase_us : float, default 100
+        The phase of the trains that `trains` makes, in µs.
+    frequency_hz : float, default 20
+        Their pulse rate, in Hz.
+    pulse_budget_hz : float, default 20000
+        The most pulses a second from all the electrodes together. It is counted in each frame.
+    name : str, default "array"
+        What figures and messages call it.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> device = photopsia.Design().replace(array="argus-ii").device()
+    >>> device.names[:3], device.x_deg.shape
+    (('A1', 'A2', 'A3'), (60,))
+    >>> round(float(device.max_current_ua[0]))
+    1676
+    """
+
+    names: tuple[str, ...]
+    x_deg: Floats
+    y_deg: Floats
+    area_mm2: Floats
+    window: Window
+    pitch_deg: float
+    threshold_ua: Floats = field(default_factory=lambda: np.array(np.nan))
+    working: np.ndarray = field(default_factory=lambda: np.array(True))
+    limits: Limits = field(default_factory=Limits)
+    frame_ms: float = 100.0
+    phase_us: float = PHASE_US
+    frequency_hz: float = 20.0
+    pulse_budget_hz: float = 20_000.0
+    name: str = "array"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(map(str, self.names)))
+        if not 0 < len(set(self.names)) == len(self):
+            raise InputError("A device needs electrodes, each with a name of its own.")
+        for name in ("x_deg", "y_deg", "area_mm2", "threshold_ua", "working"):
+            values = np.array(getattr(self, name), bool if name == "working" else float)
+            is_known = name == "threshold_ua" or np.isfinite(values).all()
+            if values.shape not in ((), (len(self),)) or not is_known:
+                raise InputError(f"{name} needs a number for each of the {len(self)} electrodes.")
+            # A broadcast view is read-only, so no stage can change what the limits rest on.
+            object.__setattr__(self, name, np.broadcast_to(values, len(self)))
+        in_range("area_mm2", self.area_mm2.min(), 1e-9, 1e4)
+        for name in ("pitch_deg", "frame_ms", "phase_us", "frequency_hz", "pulse_budget_hz"):
+            object.__setattr__(self, name, in_range(name, getattr(self, name), 1e-4, 1e7))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        dead = f", {np.count_nonzero(~self.working)} of them dead" * (not self.working.all())
+        place = "{:g}° × {:g}° at ({:g}°, {:g}°)".format(
+            *self.window.size_deg, *self.window.centre_deg
+        )
+        return f"Device({self.name}: {len(self):,} electrodes{dead}, serving {place})"
+
+    @cached_property
+    def max_current_ua(self) -> Floats:
+        """The greatest current that the limits allow each electrode in `trains`, in µA."""
+        return limit_checks.highest_currents_ua(self.limits, self.trains(0), self.area_mm2)
+
+    @property
+    def max_pulses_in_frame(self) -> int:
+        """The most pulses that all the electrodes together may give in one frame."""
+        return int(self.pulse_budget_hz * self.frame_ms / 1000 + 1e-9)
+
+    @property
+    def max_pulses_on_electrode(self) -> int:
+        """How many pulses of `phase_us` one electrode can give in a frame, back to back."""
+        return int(1000 * self.frame_ms / (2 * self.phase_us) + 1e-9)
+
+    def sample(self, picture: ArrayLike) -> Floats:
+        """The mean of a picture about each electrode's place, over a patch one pitch wide.
+
+        Parameters
+        ----------
+        picture : array_like, shape (..., rows, columns)
+            Values on the pixels of the device's window.
+
+        Returns
+        -------
+        ndarray, shape (..., electrodes)
+            In the picture's unit.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> device = photopsia.Design().replace(array="2x2").device()
+        >>> device.sample(np.full(device.window.shape, 0.5)).round(3)
+        array([0.5, 0.5, 0.5, 0.5])
+        """
+        values = np.asarray(picture, float)
+        if values.shape[-2:] != self.window.shape:
+            raise InputError(
+                f"The picture must have the window's shape {self.window.shape}, not {values.shape}."
+            )
+        means = self._patches @ values.reshape(-1, self.window.pixel_count).T
+        return means.T.reshape(*values.shape[:-2], len(self))
+
+    def trains(self, current_ua: ArrayLike) -> Stimulus:
+        """The device's usual train on every electrode, lasting a frame, at the given currents.
+
+        Parameters
+        ----------
+        current_ua : array_like, shape (electrodes,) or (frames, electrodes)
+            In µA, in the order of `names`. With several frames, one follows another.
+
+        Returns
+        -------
+        Stimulus
+            Its trains have `phase_us` and `frequency_hz`. It has not yet been held to the limits.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.Design().replace(array="2x2").device().trains([0, 5, 10, 5])
+        Stimulus(4 trains on 4 contacts: 76 pulses of up to 10 µA, over 100 ms)
+        """
+        currents = np.asarray(current_ua)
+        if currents.ndim > 2 or currents.shape[-1:] not in ((), (len(self),)):
+            raise InputError(
+                f"Give one current in µA for each of the {len(self):,} electrodes, not an array "
+                f"of shape {currents.shape}."
+            )
+        frames = len(currents) if currents.ndim == 2 else 1
+        pulses = max(int(np.ceil(self.frequency_hz * self.frame_ms / 1000 - 1e-6)), 1)
+        starts_ms = self.frame_ms * np.arange(frames).repeat(len(self))
+        train = (self.phase_us, pulses, self.frequency_hz)
+        return Stimulus(np.tile(self._names, frames), currents.ravel(), *train, starts_ms)
+
+    def check(self, stimulus: Stimulus) -> Stimulus:
+        """Accept a stimulus just as it is, or refuse it.
+
+        Parameters
+        ----------
+        stimulus : Stimulus
+            Its contacts are the device's `names`, in any letter case.
+
+        Returns
+        -------
+        Stimulus
+            What is delivered: the trains that carry current on working electrodes.
+
+        Raises
+        ------
+        InputError
+            With the row of a train that has an unknown electrode, or that breaks a limit.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> device = photopsia.Design().replace(array="argus-ii").device()
+        >>> device.check(photopsia.Stimulus("b1", 30, 450)).electrode
+        array([10])
+        """
+        stimulus = self._numbered(stimulus)
+        limit_checks.check_limits(self.limits, stimulus, self.area_mm2[stimulus.electrode])
+        live = np.flatnonzero(self._delivers(stimulus))
+        pieces, frames, rows = cut_at_frames(stimulus[live], self.frame_ms)
+        problems = (
+            "with the others on its electrode, this train's pulses do not fit in {}",
+            f"the array would give over {self.max_pulses_in_frame:,} pulses in {{}}, which is its "
+            f"limit of {self.pulse_budget_hz:,g} a second (pulse_budget_hz)",
+        )
+        for shares, problem in zip(self._shares_that_fit(pieces, frames), problems, strict=True):
+            if (over := shares < 1).any():
+                at = over.argmax()
+                when = f"the {self.frame_ms:g} ms from {frames[at] * self.frame_ms:,g} ms"
+                wrong = np.arange(len(stimulus)) == live[rows[at]]
+                refuse_rows(wrong, "pulses", problem.format(when))
+        return stimulus[live]
+
+    def limited(self, stimulus: Stimulus) -> Stimulus:
+        """What the device gives of an encoder's stimulus.
+
+        A train stops at the end of the frame in which it starts. A current is lowered to its
+        limit, and pulses are thinned evenly to fit their frame and the pulse budget.
+
+        Parameters
+        ----------
+        stimulus : Stimulus
+
+        Returns
+        -------
+        Stimulus
+            It passes `check`.
+
+        Raises
+        ------
+        InputError
+            If an electrode is unknown, or a limit is broken that lowering cannot meet.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> device = photopsia.Design().replace(array="argus-ii").device()
+        >>> device.limited(photopsia.Stimulus("A1", 9999, 450, pulses=10, frequency_hz=20))
+        Stimulus(1 train on 1 contact: 2 pulses of up to 372.5 µA, over 100 ms)
+        """
+        trains = self._numbered(stimulus)
+        if not (live := self._delivers(trains)).all():
+            trains = trains[live]
+        frames = frame_of(trains.time_ms, self.frame_ms)
+        trains = trains._with(pulses=pulses_before(trains, (frames + 1) * self.frame_ms).clip(1))
+        # A train whose own pulses would overlap is slowed until they run back to back.
+        fastest_hz = 1e6 / (2 * trains.duration_us)
+        trains = _thinned(trains, trains.pulses * (fastest_hz / trains.trains[:, 3]).clip(0, 1))
+        on_electrode, in_frame = self._shares_that_fit(trains, frames)
+        if (on_electrode < 1).any() or (in_frame < 1).any():
+            trains = _thinned(trains, np.floor(trains.pulses * on_electrode))
+            frames = frame_of(trains.time_ms, self.frame_ms)
+            wanted = trains.pulses * self._shares_that_fit(trains, frames)[1]
+            trains = _thinned(trains, _rounded_in_turn(wanted, frames))
+        areas = self.area_mm2[trains.electrode]
+        highest = limit_checks.highest_currents_ua(self.limits, trains, areas)
+        too_high = trains.current_ua > highest * (1 + 1e-12)
+        trains = trains._with(current_ua=np.where(too_high, highest, trains.current_ua))
+        limit_checks.check_limits(self.limits, trains, areas)
+        return trains
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the electrodes at the places that they serve, in degrees. Dead ones are red.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.Design().replace(array="argus-ii").device().plot().get_title()
+        'argus-ii: 60 electrodes'
+        """
+        from photopsia.core.drawing import draw_device
+
+        return draw_device(ax, self)
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return np.array(self.names)
+
+    @cached_property
+    def _patches(self) -> sparse.csr_array:
+        return patch_means(self.window, np.c_[self.x_deg, self.y_deg], self.pitch_deg)
+
+    def _numbered(self, stimulus: Stimulus) -> Stimulus:
+        """With each train's electrode, and its name as the device spells it."""
+        if not isinstance(stimulus, Stimulus):
+            raise InputError(f"Give a photopsia.Stimulus, not {type(stimulus).__name__}.")
+        order = self._names.argsort()
+        numbers = order[self._names[order].searchsorted(stimulus.contact).clip(max=len(self) - 1)]
+        if (misspelt := self._names[numbers] != stimulus.contact).any():
+            known = {label(name).casefold(): at for at, name in enumerate(self.names)}
+            written = stimulus.contact[misspelt].tolist()
+            numbers[misspelt] = [known.get(label(name).casefold(), -1) for name in written]
+            listed = ", ".join(self.names[:_NAMES_LISTED]) + ", …" * (len(self) > _NAMES_LISTED)
+            refuse_rows(
+                numbers < 0,
+                "contact",
+                lambda row: (
+                    f"unknown electrode {str(stimulus.contact[row])!r}; {self.name} has {listed}"
+                ),
+            )
+        return stimulus._with(contact=self._names[numbers], _electrode=numbers)
+
+    def _delivers(self, trains: Stimulus) -> np.ndarray:
+        return self.working[trains.electrode] & (trains.current_ua > 0)
+
+    def _shares_that_fit(self, trains: Stimulus, frames: Integers) -> tuple[Floats, Floats]:
+        """The share of each train's pulses that its electrode has time for, and the budget's."""
+        _, frames = np.unique(frames, return_inverse=True)
+        slots, pulse_ms = frames * len(self) + trains.electrode, trains.duration_us / 500
+        busy_ms = np.bincount(slots, trains.pulses * pulse_ms)[slots]
+        # A lone train's own rate keeps its pulses apart, though its last may end after the frame.
+        alone = np.bincount(slots)[slots] == 1
+        on_electrode = np.where(alone, 1, limit_checks.SLACK * self.frame_ms / busy_ms)
+        return on_electrode, self.max_pulses_in_frame / np.bincount(frames, trains.pulses)[frames]
+
+
+def _thinned(trains: Stimulus, wanted: Floats) -> Stimulus:
+    """With no more than the `wanted` pulses, spread over the same time."""
+    pulses = np.where(trains.pulses > 1, np.floor(wanted + 1e-6), np.ceil(wanted - 1e-6))
+    pulses = np.minimum(pulses, trains.pulses).astype(np.int64)
+    if (pulses == trains.pulses).all():
+        return trains
+    slower_hz = trains.frequency_hz * pulses / trains.pulses
+    return trains._with(pulses=pulses, frequency_hz=slower_hz)[pulses > 0]
+
+
+def _rounded_in_turn(wanted: Floats, frames: Integers) -> Floats:
+    """Whole numbers whose sum in each frame is no more than was wanted, shared out evenly."""
+    whole = np.empty_like(wanted)
+    for frame in np.unique(frames):
+        own = frames == frame
+        whole[own] = np.diff(np.floor(wanted[own].cumsum() + 1e-6), prepend=0)
+    return whole
+
+
+def patch_means(window: Window, places_deg: Floats, pitch_deg: float) -> sparse.csr_array:
+    """(places, pixels): the mean over the pixels nearest to each place, one pitch squared."""
+    down, across = np.indices(window.shape).reshape(2, -1) + 0.5
+    height, width = window.shape
+    pixels = np.c_[across - width / 2, height / 2 - down]
+    count = int(np.clip(round((pitch_deg / window.pixel_deg) ** 2), 1, len(pixels)))
+    near = KDTree(pixels).query(window.to_pixels(places_deg), range(1, count + 1))[1]
+    entries = (np.full(near.size, 1 / count), near.ravel(), np.arange(0, near.size + 1, count))
+    return sparse.csr_array(entries, (len(places_deg), len(pixels)), np.float32)

@@ -1,0 +1,1 @@
+"""Absorptions or spikes back to a picture."""

@@ -1,0 +1,145 @@
+"""The posterior mean of a whole field, by conjugate gradients through the eye's own operator.
+
+Tiles solve once for all pictures, but their weights outgrow memory. This keeps nothing, and solves
+for each picture. Around any one eccentricity the equations are nearly those of a filter, so a blend
+of a few filters preconditions them.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft, ndimage
+
+from photopsia.common.arrays import Floats
+from photopsia.decoders.filling import Filling
+from photopsia.decoders.prior import NaturalPrior
+from photopsia.decoders.tiles import detail_px, overall_variance, trusted_noise
+from photopsia.eye.forward_model import ForwardModel
+from photopsia.eye.sampling import gaussian_transfer
+
+_MAX_STEPS = 200
+# The search ends this near the answer, for each cone, in squared deviations of the posterior.
+_TOLERANCE = 3e-4
+# These shape only the preconditioner: what aliases tell, and what glare tells of the surround.
+_ALIASED, _GLARE, _RIM_PX = 0.03, 0.01, 8
+_RING_RATIO, _RING_OFFSET_DEG = 3.0, 1.5
+_SAMPLED_CONES = 20_000
+_GAP_STEP_PX = 2
+_FREQUENCIES = np.geomspace(1e-4, 0.71, 96)
+
+
+class FieldMean:
+    """Counts to (rows, columns, batch) planes of linear light, as `PosteriorMean` gives them."""
+
+    def __init__(self, eye: ForwardModel, prior: NaturalPrior) -> None:
+        self._eye, self._prior, self.shape = eye, prior, eye.viewing.window.shape
+        noise = trusted_noise(eye, prior)
+        self._precision = (noise**-2).astype(np.float32)
+        self.detail = detail_px(eye, prior, noise)
+        # The unknown scene runs on past the frame, to a size that transforms quickly.
+        self._grid = tuple(fft.next_fast_len(side, real=True) for side in eye.sampler.shape)
+        down, across = (np.arange(side, dtype=np.float32) / (2 * side) for side in self._grid)
+        frequency = np.hypot(down[:, None], across)
+        self._roughness = (1 / prior.power(frequency)).astype(np.float32)
+        self._window = tuple(
+            slice(eye.viewing.surround_px, eye.viewing.surround_px + side) for side in self.shape
+        )
+
+        self._filters: list[tuple[Floats, Floats]] = []
+        self.noise_per_light = np.zeros(self.shape, np.float32)
+        fine = np.square(1 - np.exp(-2 * (np.pi * self.detail * frequency) ** 2))
+        for share, spectra in self._ring_spectra():
+            information, photons = (np.interp(frequency, _FREQUENCIES, s) for s in spectra)
+            noise_variance = np.mean(fine * photons / (information + self._roughness) ** 2)
+            self.noise_per_light += share[self._window] * noise_variance
+            self._add_filter(np.sqrt(share), information + _ALIASED * information.max())
+        beyond = (
+            np.abs(np.arange(n) - np.clip(np.arange(n), at.start, at.stop - 1))
+            for n, at in zip(self._grid, self._window, strict=True)
+        )
+        self._add_filter(
+            np.clip((np.maximum.outer(*beyond) - 1) / _RIM_PX, 0, 1), _GLARE * information
+        )
+        # Pixels just inside a gap's rim converge too slowly to anchor its filling.
+        gaps = ndimage.binary_dilation(eye.gaps(_GAP_STEP_PX))
+        gaps = gaps.repeat(_GAP_STEP_PX, 0).repeat(_GAP_STEP_PX, 1)
+        self._fill = Filling(gaps[: self.shape[0], : self.shape[1]], 1, prior.mean)
+
+    def __call__(self, absorptions: ArrayLike) -> Floats:
+        counts = self._eye.checked(absorptions).reshape(-1, len(self._eye))
+        return self._fill(
+            np.stack([self._solve(row - self._eye.intercept) for row in counts], axis=-1)
+        )
+
+    def pictures(self, planes: Floats, absorptions: ArrayLike) -> Floats:
+        """The planes as windows, with the leading axes of the absorptions that they came from."""
+        return np.moveaxis(planes, -1, 0).reshape(*np.shape(absorptions)[:-1], *self.shape)
+
+    def _solve(self, signal: Floats) -> Floats:
+        gain = self._eye.gain
+        weights, mean = self._precision * gain, self._prior.mean
+        overall = overall_variance(self._prior, float(mean**2 * (weights @ gain)))
+        level = (overall * (weights @ signal) + mean) / (overall * (weights @ gain) + 1)
+        residual = self._back((signal - level * gain).astype(np.float32))
+        light, direction, energy = np.zeros_like(residual), np.zeros_like(residual), 1.0
+        for _ in range(_MAX_STEPS):
+            smoothed = np.zeros_like(residual)
+            for where, spectrum in self._filters:
+                smoothed += where * _filtered(where * residual, spectrum)
+            energy, before = _dot(residual, smoothed), energy
+            if energy <= _TOLERANCE * len(gain):
+                break
+            direction = smoothed + energy / before * direction
+            frame = direction[: self._eye.sampler.shape[0], : self._eye.sampler.shape[1]]
+            curved = self._back(self._eye.sampler.forward(frame))
+            curved += _filtered(direction, self._roughness)
+            step = energy / _dot(direction, curved)
+            light += step * direction
+            residual -= step * curved
+        return np.float32(level) + light[self._window]
+
+    def _add_filter(self, where: Floats, information: Floats) -> None:
+        self._filters.append(
+            (where.astype(np.float32), (1 / (information + self._roughness)).astype(np.float32))
+        )
+
+    def _back(self, counts: Floats) -> Floats:
+        frame = self._eye.sampler.adjoint(self._precision * counts)
+        return np.pad(frame, [(0, more) for more in np.subtract(self._grid, frame.shape)])
+
+    def _ring_spectra(self) -> list[tuple[Floats, Floats]]:
+        """Each ring's share of every pixel, and what its cones tell and add at each frequency."""
+        eye, viewing = self._eye, self._eye.viewing
+        across, up = viewing.window.to_pixels(np.zeros(2))
+        fovea = np.array(eye.sampler.shape) / 2 + (-up, across)
+
+        def outward(rows: Floats, columns: Floats) -> Floats:
+            away = np.hypot(rows - fovea[0], columns - fovea[1]) * viewing.window.pixel_deg
+            return (np.log(away + _RING_OFFSET_DEG) / np.log(_RING_RATIO)).astype(np.float32)
+
+        every = 1 + len(eye) // _SAMPLED_CONES
+        of_cones = outward(eye.sampler.rows_px[::every], eye.sampler.columns_px[::every])
+        nearest, farthest = of_cones.min(), of_cones.max() + 1e-3
+        count = max(round(farthest - nearest), 1)
+        of_pixels = outward(*np.indices(self._grid, sparse=True)).clip(nearest, farthest)
+        passed = eye.sampler.weights[::every] @ gaussian_transfer(
+            _FREQUENCIES / viewing.window.pixel_deg
+        )
+        told = np.square(passed * np.sinc(_FREQUENCIES)) * self._precision[::every, None]
+        photons = ((eye.variance(1) - eye.variance(0)) * self._precision)[::every]
+        rings = []
+        for ring in range(count + 1):
+            share, mine = (
+                np.maximum(1 - np.abs((at - nearest) / (farthest - nearest) * count - ring), 0)
+                for at in (of_pixels, of_cones)
+            )
+            per_pixel = every * mine / max(share[self._window].sum(), 1)
+            rings.append((share, np.array([per_pixel, per_pixel * photons]) @ told))
+        return rings
+
+
+def _filtered(picture: Floats, spectrum: Floats) -> Floats:
+    return fft.idctn(fft.dctn(picture) * spectrum, overwrite_x=True)
+
+
+def _dot(first: Floats, second: Floats) -> float:
+    return float(np.einsum("ij,ij->i", first, second).sum(dtype=float))

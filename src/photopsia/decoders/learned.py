@@ -1,0 +1,73 @@
+"""The known eye joined to a small learned prior. Its weights ship, so it needs no examples."""
+
+from functools import cache
+from importlib import resources
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from photopsia.common.arrays import Floats, Grey
+from photopsia.common.parallel import Workers
+from photopsia.common.srgb import to_grey
+from photopsia.decoders import unrolled
+from photopsia.decoders.posterior import PosteriorMean
+from photopsia.decoders.prior import NaturalPrior
+from photopsia.eye.forward_model import ForwardModel
+
+WEIGHTS_FILE = "learned.npz"
+# Planes of about so many samples stay in the processor's cache.
+_SAMPLES_AT_ONCE = 2**15
+_NOISE_GAIN = 16
+# The network takes noise to grow with light. Spike noise does not, and is matched at this level.
+_TYPICAL_LIGHT = 0.1
+
+
+@cache
+def _shipped_weights() -> unrolled.Weights:
+    with resources.files(__package__).joinpath(WEIGHTS_FILE).open("rb") as file:
+        return {name: array.astype(np.float32) for name, array in np.load(file).items()}
+
+
+class EyeSummary:
+    """All that the network is told of an eye. Planes here are (batch, rows, columns)."""
+
+    def __init__(self, eye: ForwardModel, workers: Workers | None = None) -> None:
+        self._eye = eye
+        # The network was trained behind this very prior, so it is not fitted to a study's photos.
+        self.mean = mean = PosteriorMean(eye, NaturalPrior(), workers)
+        noise = mean.deviation(eye.variance(_TYPICAL_LIGHT) / _TYPICAL_LIGHT)
+        # High where one cone carries a sample, low between cones and where many share it.
+        layout = mean.deviation(eye.gain**2)
+        detail = np.full_like(noise, np.log(mean.detail))
+        self.hints = np.stack([np.log1p(_NOISE_GAIN * noise), np.log1p(layout) - 1, detail], -1)
+
+    def linear(self, absorptions: ArrayLike) -> Floats:
+        """The linear decoder's output."""
+        return np.moveaxis(self.mean(absorptions), -1, 0)
+
+    def as_decoded(self, scenes: Floats) -> Floats:
+        """`linear` for scenes that are mirrored beyond the window, without noise."""
+        windows = np.moveaxis(self.mean.enlarge(np.moveaxis(scenes, 0, -1)), -1, 0)
+        around = (self._eye.viewing.surround_px,) * 2
+        frames = np.pad(windows, ((0, 0), around, around), mode="symmetric")
+        return self.linear(
+            self._eye.intercept.astype(np.float32) + self._eye.sampler.forward(frames)
+        )
+
+
+class Learned:
+    """The learned decoder for one eye, ready once it is constructed. It runs without JAX."""
+
+    def __init__(self, eye: ForwardModel, *, workers: Workers | None = None) -> None:
+        self._summary = EyeSummary(eye, workers)
+
+    def predict(self, absorptions: ArrayLike) -> Grey:
+        """Percepts (..., window, window) from absorptions (..., cones)."""
+        summary = self._summary
+        linear = summary.linear(absorptions)
+        at_once = max(1, _SAMPLES_AT_ONCE // linear[0].size)
+        for start in range(0, len(linear), at_once):
+            some = linear[start : start + at_once]
+            hints = np.broadcast_to(summary.hints, (*some.shape, unrolled.HINTS))
+            some[:] = unrolled.restore(_shipped_weights(), some, hints, summary.as_decoded)
+        return to_grey(summary.mean.pictures(np.moveaxis(linear, 0, -1), absorptions))

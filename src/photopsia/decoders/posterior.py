@@ -1,0 +1,72 @@
+"""The posterior mean under a Gaussian prior: the linear step that `bayes` and `learned` share."""
+
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from photopsia.common.arrays import Floats
+from photopsia.common.parallel import Workers
+from photopsia.decoders.filling import Enlargement, Filling
+from photopsia.decoders.prior import NaturalPrior
+from photopsia.decoders.tiles import TileSolver
+from photopsia.eye.forward_model import ForwardModel
+
+
+class PosteriorMean:
+    """Counts to (rows, columns, batch) planes of linear light.
+
+    The planes hold samples `step_px` pixels apart, and `enlarge` takes them to the window's pixels.
+    `detail` is the finest that the eye resolves, in samples.
+    """
+
+    def __init__(self, eye: ForwardModel, prior: NaturalPrior, workers: Workers | None) -> None:
+        self._eye, self._mean = eye, prior.mean
+        self._expected = (eye.intercept + prior.mean * eye.gain).astype(np.float32)
+        solver = TileSolver(eye, prior)
+        self.shape, self.step_px, self.detail = solver.shape, solver.step_px, solver.detail
+        corners = product(*(range(0, side, solver.layout.core) for side in self.shape))
+        self.tiles = list((workers or Workers()).map(solver.solve, corners, "Inverting the eye"))
+        self.noise_per_light = np.zeros(self.shape, np.float32)
+        for tile in self.tiles:
+            self.noise_per_light[tile.rows, tile.columns] = tile.noise_per_light
+        self._fill = Filling(eye.gaps(self.step_px), self.step_px, prior.mean)
+        self.enlarge = Enlargement(self.step_px, eye.viewing.window.shape)
+
+    def __call__(self, absorptions: ArrayLike) -> Floats:
+        by_cone = self._eye.checked(absorptions).reshape(-1, len(self._expected)).T
+        surprise = np.subtract(by_cone, self._expected[:, None], dtype=np.float32, order="C")
+        light = np.full((*self.shape, by_cone.shape[1]), self._mean, np.float32)
+        for tile in self.tiles:
+            core = light[tile.rows, tile.columns]
+            core += (tile.weights @ surprise.take(tile.cones, axis=0)).reshape(core.shape)
+        return self._fill(light)
+
+    def changes(self, counts: sparse.csr_array) -> Floats:
+        """What (cells, columns) of extra counts add to the window's (pixels, columns)."""
+        light = np.full((*self.shape, counts.shape[1]), self._mean, np.float32)
+        for tile in self.tiles:
+            core = light[tile.rows, tile.columns]
+            core += (tile.weights @ counts[tile.cones]).reshape(core.shape)
+        return (self.enlarge(self._fill(light)) - self._mean).reshape(-1, counts.shape[1])
+
+    def energies(self) -> Floats:
+        """For each cell, the squared change from one count, summed over the window's pixels."""
+        total = np.zeros(len(self._expected))
+        for tile in self.tiles:
+            total[tile.cones] += np.square(tile.weights).sum(axis=0)
+        return total * self.step_px**2
+
+    def deviation(self, cone_variance: Floats) -> Floats:
+        """Each sample's deviation, if the cones varied independently by so much."""
+        variance = np.zeros(self.shape, dtype=np.float32)
+        for tile in self.tiles:
+            core = variance[tile.rows, tile.columns]
+            core += (np.square(tile.weights) @ cone_variance[tile.cones]).reshape(core.shape)
+        return np.sqrt(variance)
+
+    def pictures(self, planes: Floats, absorptions: ArrayLike) -> Floats:
+        """The planes as windows, with the leading axes of the absorptions that they came from."""
+        windows = np.moveaxis(self.enlarge(planes), -1, 0)
+        return windows.reshape(*np.shape(absorptions)[:-1], *windows.shape[1:])

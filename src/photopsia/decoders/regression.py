@@ -1,0 +1,217 @@
+"""Linear decoders that learn from examples.
+
+Both regress on the principal components of the absorptions, and differ in how much of each
+component they keep. That choice is made within the training set, by leaving out one photo at a
+time, which has a closed form once the components are known.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg
+
+from photopsia.common.arrays import Floats, Grey, Integers
+from photopsia.common.errors import InputError, whole_number
+from photopsia.common.srgb import to_grey, to_light
+from photopsia.decoders.examples import checked_examples
+from photopsia.eye.forward_model import with_shape
+
+# Weaker components are the rounding error of single-precision absorptions.
+_RANK_TOLERANCE = 1e-13
+_PIXELS_TO_CHOOSE_BY = 256
+_CANDIDATES = 24
+
+
+@dataclass(frozen=True)
+class _Components:
+    """Each example's unit-length score on each component, strongest component first."""
+
+    scores: Floats
+    energies: Floats
+
+    @classmethod
+    def of(cls, centred: Floats) -> "_Components":
+        wide = centred.shape[1] > len(centred)
+        long_side = centred.T if wide else centred
+        # In double precision, as squaring halves the digits; in blocks, to spare memory.
+        gram = np.zeros((long_side.shape[1],) * 2)
+        for start in range(0, len(long_side), 4096):
+            block = long_side[start : start + 4096].astype(float)
+            gram += block.T @ block
+        energies, vectors = linalg.eigh(gram, overwrite_a=True, driver="evd")
+        kept = np.flatnonzero(energies > _RANK_TOLERANCE * energies[-1])[::-1][: len(centred) - 1]
+        energies, vectors = energies[kept], vectors[:, kept]
+        return cls(vectors if wide else centred @ (vectors / np.sqrt(energies)), energies)
+
+    def left_out(self, centred: Floats, groups: list[Integers], kept: Floats) -> Iterator[Floats]:
+        """For each row of `kept`, every example's prediction from the other photos alone."""
+        loadings = self.scores.T @ centred
+        for shares in kept:
+            used = np.count_nonzero(shares)
+            residuals = centred - self.scores[:, :used] @ (shares[:, None] * loadings)[:used]
+            for rows in groups:
+                shrunk = self.scores[rows, :used] * np.sqrt(shares[:used])
+                leverage = shrunk @ shrunk.mT + 1 / len(centred)
+                # The 1e-12 keeps it solvable when a component belongs to one photo alone.
+                free = (1 + 1e-12) * np.eye(rows.shape[1]) - leverage
+                residuals[rows] = np.linalg.solve(free, residuals[rows])
+            yield centred - residuals
+
+
+def _rows_by_photo(photos: Integers) -> list[Integers]:
+    """Each photo's rows, with photos of equally many rows stacked, to be solved at once."""
+    _, photo, counts = np.unique(photos, return_inverse=True, return_counts=True)
+    if len(counts) == 1:
+        return [np.arange(len(photos))[:, None]]
+    order = np.argsort(photo, kind="stable")
+    return [order[counts[photo[order]] == count].reshape(-1, count) for count in np.unique(counts)]
+
+
+class Regression(ABC):
+    """A linear map with a bias, from absorptions to the window's pixels."""
+
+    def fit(self, absorptions: ArrayLike, pictures: Grey, photos: ArrayLike | None = None) -> Self:
+        """Learn from absorptions (examples, cones) and 8-bit pictures (examples, height, width).
+
+        `photos` labels the examples that were cut from one photo, so they are left out together.
+        """
+        counts, pictures, labels = checked_examples(absorptions, pictures, photos)
+        levels = pictures.reshape(len(pictures), -1)
+        targets = self._targets(levels)
+        self._shape = pictures.shape[1:]
+        self._mean_counts = counts.mean(axis=0, dtype=float).astype(np.float32)
+        self._mean_targets = targets.mean(axis=0, dtype=float).astype(np.float32)
+        targets -= self._mean_targets
+        scale = self._cone_scale(self._mean_counts)
+        centred = np.subtract(counts, self._mean_counts, dtype=np.float32)
+        centred *= scale
+
+        components = _Components.of(centred)
+        groups = _rows_by_photo(labels)
+        fewest = len(labels) - max(rows.shape[1] for rows in groups)
+        settings = self._candidates(components.energies, fewest)
+        kept = np.array([self._shares(setting, components.energies) for setting in settings])
+        best = 0
+        if len(settings) > 1:
+            some = np.unique(np.linspace(0, levels.shape[1] - 1, _PIXELS_TO_CHOOSE_BY).astype(int))
+            truth, mean = levels[:, some].astype(float), self._mean_targets[some]
+            guesses = components.left_out(targets[:, some], groups, kept)
+            best = int(np.argmin([np.square(self._grey(g + mean) - truth).sum() for g in guesses]))
+        self._chose(settings[best])
+
+        used = np.count_nonzero(kept[best])
+        scores = components.scores[:, :used]
+        weighted = (scores * (kept[best] / components.energies)[:used]).astype(np.float32)
+        self._to_components = centred.T @ weighted
+        self._to_components *= scale[:, None]
+        self._to_pixels = scores.T.astype(np.float32) @ targets
+        return self
+
+    def predict(self, absorptions: ArrayLike) -> Grey:
+        """Percepts (..., height, width) from absorptions (..., cones)."""
+        counts = with_shape(absorptions, self._mean_counts.shape, "The absorptions")
+        return self._grey(self._linear(counts)).reshape(*counts.shape[:-1], *self._shape)
+
+    @property
+    def bias_(self) -> Floats:
+        """b in Y = AX + b: the unclipped output when nothing is absorbed."""
+        return self._linear(np.zeros_like(self._mean_counts)).reshape(self._shape)
+
+    def _linear(self, counts: Floats) -> Floats:
+        centred = np.subtract(counts, self._mean_counts, dtype=np.float32)
+        return centred @ self._to_components @ self._to_pixels + self._mean_targets
+
+    @abstractmethod
+    def _targets(self, levels: Grey) -> Floats:
+        """What is regressed, as a new array."""
+
+    @abstractmethod
+    def _grey(self, predicted: Floats) -> Grey:
+        """The inverse of `_targets`."""
+
+    @abstractmethod
+    def _cone_scale(self, mean_counts: Floats) -> Floats:
+        """The factor on each cone before the components are found."""
+
+    @abstractmethod
+    def _candidates(self, energies: Floats, examples: int) -> list[float]:
+        """The values of the one setting to choose among, when a fit may have so few examples."""
+
+    @abstractmethod
+    def _shares(self, setting: float, energies: Floats) -> Floats:
+        """How much of each component that setting keeps."""
+
+    @abstractmethod
+    def _chose(self, setting: float) -> None:
+        """Record the chosen setting."""
+
+
+class LeastSquares(Regression):
+    """The cone paper's Y = AX + b, on sRGB levels and the leading principal components.
+
+    `components` is chosen within the training set unless given. As many as there are cones gives
+    the plain formula. After `fit`, `components_` is the number used.
+    """
+
+    def __init__(self, components: int | None = None) -> None:
+        self.components = components
+
+    def _targets(self, levels: Grey) -> Floats:
+        return levels.astype(np.float32)
+
+    def _grey(self, predicted: Floats) -> Grey:
+        return np.rint(np.clip(predicted, 0, 255)).astype(np.uint8)
+
+    def _cone_scale(self, mean_counts: Floats) -> Floats:
+        return np.ones_like(mean_counts)
+
+    def _candidates(self, energies: Floats, examples: int) -> list[float]:
+        rank = len(energies)
+        if self.components is not None:
+            return [min(rank, whole_number("components", self.components, 1, 10**9))]
+        # With more, a fit would pass through the left-out examples too, and look perfect.
+        most = min(rank, examples - 1)
+        return sorted({round(most**power) for power in np.linspace(0, 1, _CANDIDATES) ** 0.5})
+
+    def _shares(self, setting: float, energies: Floats) -> Floats:
+        return (np.arange(len(energies)) < setting).astype(float)
+
+    def _chose(self, setting: float) -> None:
+        self.components_ = int(setting)
+
+
+class Ridge(Regression):
+    """Ridge regression on linear light, with each cone divided by its Poisson deviation.
+
+    `penalty` is chosen within the training set unless given. After `fit`, `penalty_` is the one
+    used.
+    """
+
+    def __init__(self, penalty: float | None = None) -> None:
+        self.penalty = penalty
+
+    def _targets(self, levels: Grey) -> Floats:
+        return to_light(levels)
+
+    def _grey(self, predicted: Floats) -> Grey:
+        return to_grey(predicted)
+
+    def _cone_scale(self, mean_counts: Floats) -> Floats:
+        return np.where(mean_counts > 0, mean_counts, 1) ** -0.5
+
+    def _candidates(self, energies: Floats, examples: int) -> list[float]:
+        if self.penalty is None:
+            return (energies.max(initial=1e-9) * np.geomspace(1, 1e-9, _CANDIDATES)).tolist()
+        if not 0 <= self.penalty < np.inf:
+            raise InputError(f"penalty must be zero or more, not {self.penalty!r}.")
+        return [self.penalty]
+
+    def _shares(self, setting: float, energies: Floats) -> Floats:
+        return energies / (energies + setting)
+
+    def _chose(self, setting: float) -> None:
+        self.penalty_ = setting

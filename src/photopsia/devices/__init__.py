@@ -1,0 +1,1 @@
+"""Electrode arrays: their layouts, and their places on the retina."""

@@ -1,0 +1,64 @@
+"""The encoder `amplitude`: each electrode's current follows the brightness of its patch."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from photopsia.common.errors import in_range
+from photopsia.core.device import Device
+from photopsia.core.images import Scene
+from photopsia.core.stimulus import Stimulus
+
+
+@dataclass(frozen=True)
+class Amplitude:
+    """Amplitude coding: a brighter patch gets a stronger current, at a fixed phase and rate.
+
+    It needs no model of the tissue and no decoder. ``strategy="amplitude"`` names it.
+
+    Parameters
+    ----------
+    white_thresholds : float, default 2
+        The current for white, as a multiple of each electrode's threshold. The default is assumed.
+        Black gets no current. Where no threshold is known, white gets the device's limit.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> device = photopsia.Design().replace(array="argus-ii").device()
+    >>> scene = photopsia.Scene(np.full(device.window.shape, 0.5), device)
+    >>> photopsia.Amplitude().encode(scene, device)
+    Stimulus(60 trains on 60 contacts: 1,140 pulses of up to 21.25 µA, over 100 ms)
+    """
+
+    white_thresholds: float = 2.0
+    takes_many_frames: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        in_range("white_thresholds", self.white_thresholds, 0.01, 1000)
+
+    def encode(self, scene: Scene, device: Device) -> Stimulus:
+        """The device's usual train on every electrode, for each frame in turn.
+
+        Parameters
+        ----------
+        scene : Scene
+            On the device's window.
+        device : Device
+
+        Returns
+        -------
+        Stimulus
+            Its currents, in µA, are in proportion to the patches' sRGB values.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> device = photopsia.Design().replace(array="2x2").device()
+        >>> scene = photopsia.Scene(np.zeros(device.window.shape), device)
+        >>> photopsia.Amplitude().encode(scene, device).current_ua
+        array([0., 0., 0., 0.])
+        """
+        white_ua = np.fmin(self.white_thresholds * device.threshold_ua, device.max_current_ua)
+        return device.trains(white_ua * device.working * device.sample(scene.values).clip(0, 1))

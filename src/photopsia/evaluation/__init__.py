@@ -1,0 +1,1 @@
+"""Scores and tasks, and the patches of photos that they use."""

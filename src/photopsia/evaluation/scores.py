@@ -1,0 +1,82 @@
+"""How close a percept is to its target, on 0-255 sRGB levels."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from photopsia.common.arrays import Floats, batch_last, filter_separably
+from photopsia.common.errors import InputError
+from photopsia.core.images import Percept
+from photopsia.core.window import middle
+
+# Wang, Bovik, Sheikh & Simoncelli 2004, IEEE Trans Image Process 13:600.
+_SSIM_WINDOW_PX = 11
+_SSIM_SIGMA_PX = 1.5
+_C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
+# Moments are taken about mid-grey, which keeps single precision accurate.
+_MID_GREY = np.float32(128)
+
+
+def _gaussian_window(length: int) -> sparse.csr_array:
+    """Local means wherever the whole window fits. A tiny picture gets a window cut to its size."""
+    taps = min(_SSIM_WINDOW_PX, length)
+    weights = np.exp(-0.5 * ((np.arange(taps) - (taps - 1) / 2) / _SSIM_SIGMA_PX) ** 2)
+    starts = np.arange(length - taps + 1)
+    columns = (starts[:, None] + np.arange(taps)).ravel()
+    values = np.tile(weights / weights.sum(), len(starts)).astype(np.float32)
+    return sparse.csr_array((values, (starts.repeat(taps), columns)), shape=(len(starts), length))
+
+
+class Scorer:
+    """Scores any number of percepts against one batch of targets (batch, height, width).
+
+    A percept may broadcast: one picture for the whole batch, or one level for each target.
+    """
+
+    def __init__(self, targets: np.ndarray) -> None:
+        self._windows = [_gaussian_window(length) for length in targets.shape[-2:]]
+        self._targets = batch_last(targets) - _MID_GREY
+        self._mean = self._local_mean(self._targets)
+        self._variance = self._local_mean(self._targets**2) - self._mean**2
+
+    def score(self, percepts: np.ndarray, centre_px: int = 1) -> tuple[Floats, Floats, Floats]:
+        """Each percept's MSE, its SSIM, and its MSE in a central square."""
+        planes = batch_last(percepts).astype(np.float32) - _MID_GREY
+        squared = np.square(planes - self._targets)
+        centre = tuple(middle(side, min(centre_px, side)) for side in squared.shape[:2])
+        return _mean(squared), self._ssim(planes), _mean(squared[centre])
+
+    def of_percept(self, percept: Percept, centre_px: int = 1) -> tuple[Floats, Floats, Floats]:
+        """`score`, with the axonal streaks outside the window counted in the MSE."""
+        mse, ssim, centre_mse = self.score(percept.levels, centre_px)
+        return mse + percept.streak_mse, ssim, centre_mse
+
+    def _ssim(self, planes: Floats) -> Floats:
+        if planes.shape[:2] == (1, 1):
+            mean, structure = planes, _C2 / (self._variance + _C2)
+        else:
+            mean = self._local_mean(planes)
+            variance = self._local_mean(planes**2) - mean**2
+            covariance = self._local_mean(planes * self._targets) - mean * self._mean
+            structure = (2 * covariance + _C2) / (variance + self._variance + _C2)
+        ours, theirs = mean + _MID_GREY, self._mean + _MID_GREY
+        return _mean(structure * (2 * ours * theirs + _C1) / (ours**2 + theirs**2 + _C1))
+
+    def _local_mean(self, planes: Floats) -> Floats:
+        return filter_separably(self._windows[0], self._windows[1], planes)
+
+
+def _mean(planes: Floats) -> Floats:
+    return planes.mean(axis=(0, 1), dtype=float)
+
+
+def score(target: ArrayLike, percept: ArrayLike) -> dict[str, float]:
+    """`mse` and `ssim` between two grey pictures of 0-255 levels."""
+    first, second = np.asarray(target, dtype=np.float32), np.asarray(percept, dtype=np.float32)
+    if first.ndim != 2 or first.shape != second.shape:
+        raise InputError(f"Scores need grey pictures of one shape: {first.shape}, {second.shape}.")
+    fractions = first.max() <= 1 and (first % 1).any()
+    if fractions or not np.isfinite(first + second).all():
+        raise InputError("Scores need finite levels from 0 to 255, not fractions of 1.")
+    mse, ssim, _ = Scorer(first[None]).score(second[None])
+    return {"mse": float(mse[0]), "ssim": float(ssim[0])}

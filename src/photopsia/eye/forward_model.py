@@ -1,0 +1,152 @@
+"""What decoders and studies ask of cones and of ganglion cells alike."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+
+from photopsia.anatomy.mosaic import Mosaic
+from photopsia.common.arrays import Floats, as_floats
+from photopsia.common.errors import InputError
+from photopsia.common.srgb import to_light
+from photopsia.core.images import Scene
+from photopsia.core.pipeline import Activity
+from photopsia.core.window import Window
+from photopsia.eye.sampling import Sampler
+from photopsia.eye.viewing import Viewing
+
+_GAP_SPACINGS = 1.5
+_CELLS_SAMPLED = 20_000
+
+
+def with_shape(values: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:
+    """`values` as floats, if they are finite and their last axes have this shape."""
+    array = as_floats(values)
+    if array.shape[-len(shape) :] != shape:
+        raise InputError(f"{what} must have shape {shape} in its last axes, not {array.shape}.")
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} holds NaN or infinite values.")
+    return array
+
+
+class ForwardModel(ABC):
+    """Frames of linear light to a count for each cell.
+
+    Its linear model is `intercept` plus `sampler.forward(light)`. For cones that is exact.
+    """
+
+    viewing: Viewing
+    seed: int
+    sampler: Sampler
+    intercept: Floats
+
+    def __len__(self) -> int:
+        return len(self.intercept)
+
+    @property
+    def window(self) -> Window:
+        """The part of the visual field that its cells look into."""
+        return self.viewing.window
+
+    @property
+    def memory_step_ms(self) -> None:
+        """None, since no frame's counts depend on an earlier frame."""
+        return None
+
+    def respond(self, scene: Scene, first_draw: int = 0, state: Any = None) -> Activity:
+        """The cells' counts for a scene, as the first half of a `Pipeline`.
+
+        Parameters
+        ----------
+        scene : Scene
+            On this window. It is mirrored outward where it has no surround.
+        first_draw : int, default 0
+            The number of the first frame's noise.
+        state : None
+            An eye has none.
+
+        Returns
+        -------
+        Activity
+            Its ``counts`` have the shape (frames, cells).
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.5))
+        >>> eye.respond(photopsia.Scene(np.ones((16, 16)), eye)).counts.shape == (1, len(eye))
+        True
+        """
+        if scene.window != self.window:
+            raise InputError("The scene must lie on the eye's window.")
+        light = to_light(scene.with_surround(self.viewing.frame_shape))
+        return Activity(self.absorb(light, first_draw), np.zeros(len(scene)))
+
+    @property
+    def still(self) -> "ForwardModel":
+        """Its cells in the first glimpse alone."""
+        return self
+
+    @cached_property
+    def tree(self) -> KDTree:
+        """Of the cells' (row, column) on the frame."""
+        return KDTree(
+            np.column_stack([self.sampler.rows_px, self.sampler.columns_px]), balanced_tree=False
+        )
+
+    def _neighbours_px(self, ranks: list[int]) -> Floats:
+        """Some cells' mean distance to their neighbours of these ranks, counting themselves."""
+        return self.tree.query(self.tree.data[:: 1 + len(self) // _CELLS_SAMPLED], ranks)[0].mean(
+            axis=1
+        )
+
+    @cached_property
+    def gain(self) -> Floats:
+        """What a white display adds to each cell's count, in the linear model."""
+        return self.sampler.weights.sum(axis=1)
+
+    @property
+    @abstractmethod
+    def mosaic(self) -> Mosaic:
+        """The window's cones."""
+
+    @property
+    @abstractmethod
+    def spacing_px(self) -> float:
+        """The distance between neighbouring cells, in the sparser parts of the window."""
+
+    @abstractmethod
+    def variance(self, light: float) -> Floats:
+        """Each count's variance about the linear model, for scenes of this mean light."""
+
+    @abstractmethod
+    def only(self, kept: np.ndarray) -> Self:
+        """This one with only some of its cells."""
+
+    @abstractmethod
+    def forward(self, light: ArrayLike) -> Floats:
+        """Mean counts (..., cells) for frames of linear light, where white is 1."""
+
+    @abstractmethod
+    def absorb(self, light: ArrayLike, draw: int = 0) -> Floats:
+        """`forward`, with noise if the observer has it. Another `draw` is other noise."""
+
+    def checked(self, counts: ArrayLike) -> Floats:
+        """`counts` as floats, if there is a finite one for each cell."""
+        return with_shape(counts, (len(self),), "The absorptions or spikes")
+
+    def gaps(self, step_px: int = 1) -> np.ndarray:
+        """Which of the window's pixels, or blocks of them, have no cell near."""
+        first = self.viewing.surround_px + step_px / 2
+        along = (first + np.arange(0, side, step_px) for side in self.viewing.window.shape)
+        grid = np.stack(np.meshgrid(*along, indexing="ij"), axis=-1)
+        reach = _GAP_SPACINGS * max(self.spacing_px, step_px)
+        return np.isinf(self.tree.query(grid, distance_upper_bound=reach)[0])
+
+    @cached_property
+    def unseen_share(self) -> float:
+        """The share of the window that has no cells, as in the blind spot."""
+        return float(self.gaps(1 + max(self.viewing.window.shape) // 200).mean())

@@ -1,0 +1,79 @@
+"""The eye's optics: how much light reaches the retina, and how blurred it is."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import j1
+
+from photopsia.common.arrays import Floats
+from photopsia.core.parameters import Observer
+from photopsia.eye.display import WAVELENGTHS_NM
+from photopsia.eye.pigments import lens_transmittance
+
+FOCAL_LENGTH_M = 0.017
+_PLANCK_TIMES_LIGHT_SPEED_J_M = 1.98644586e-25
+
+# Navarro, Artal & Williams 1993, JOSA A 10:201: degrees, then A, B and C of their curves.
+# ISETBio's copy also has a row for 5°, which repeats the one for 10°. It is left out.
+_NAVARRO = np.array(
+    [
+        (0, 0.172, 0.037, 0.22),
+        (10, 0.245, 0.041, 0.20),
+        (20, 0.328, 0.038, 0.14),
+        (30, 0.606, 0.064, 0.12),
+        (40, 0.82, 0.064, 0.09),
+        (50, 0.93, 0.059, 0.067),
+        (60, 1.89, 0.108, 0.05),
+    ]
+)
+
+
+def irradiance_per_radiance(pupil_mm: float) -> Floats:
+    """Photons/s/m² behind the lens for each W/sr/m² of the scene, by wavelength."""
+    solid_angle = math.pi * (pupil_mm / 2000 / FOCAL_LENGTH_M) ** 2
+    photons_per_joule = WAVELENGTHS_NM * 1e-9 / _PLANCK_TIMES_LIGHT_SPEED_J_M
+    return solid_angle * lens_transmittance() * photons_per_joule
+
+
+def chromatic_defocus_dioptres(wavelength_nm: Floats) -> Floats:
+    """Thibos, Ye, Zhang & Bradley 1992, Appl Opt 31:3594, in focus at 580 nm."""
+    return 1.7312 - 0.63346 / (wavelength_nm / 1000 - 0.21410)
+
+
+def foveal_otf(cycles_per_deg: ArrayLike, pupil_mm: float = 3.0) -> Floats:
+    """The optical transfer function at the fovea: (wavelengths, frequencies).
+
+    Hopkins's integral for a defocused round pupil, times the loss that Williams et al. 1994
+    measured, as Marimont & Wandell 1994 (JOSA A 11:3113) combine them.
+    """
+    frequency = np.asarray(cycles_per_deg, dtype=float)
+    radius_m, power = pupil_mm / 2000, 1 / FOCAL_LENGTH_M
+    wavelength_m = WAVELENGTHS_NM[:, None] * 1e-9
+    defocus = chromatic_defocus_dioptres(WAVELENGTHS_NM)[:, None]
+    path_error_m = radius_m**2 / 2 * power * defocus / (power + defocus)
+    shear = np.minimum(wavelength_m * frequency / (radius_m * math.tan(math.radians(1))), 2)
+    phase = 4 * np.pi * np.abs(path_error_m) * shear / wavelength_m
+
+    # The integrand's cycles grow with the pupil's area.
+    nodes, weights = np.polynomial.legendre.leggauss(32 + round(2 * pupil_mm**2))
+    height = np.sqrt(1 - shear**2 / 4)
+    half_chord = np.sqrt(1 - (height[..., None] * (nodes + 1) / 2) ** 2) - shear[..., None] / 2
+    integral = (half_chord * np.sinc(phase[..., None] * half_chord / np.pi)) @ weights * height / 2
+    return 4 / np.pi * integral * (0.3481 + 0.6519 * np.exp(-0.1212 * frequency))
+
+
+def peripheral_loss(cycles_per_deg: Floats, eccentricity_deg: Floats, observer: Observer) -> Floats:
+    """The factor on `foveal_otf` away from the fovea: (places, frequencies)."""
+    if observer.optics == "foveal":
+        return np.ones((len(eccentricity_deg), len(cycles_per_deg)))
+    places = np.append(0.0, eccentricity_deg)[:, None]
+    a, b, c = (np.interp(places, _NAVARRO[:, 0], column) for column in _NAVARRO[:, 1:].T)
+    transfer = (1 - c) * np.exp(-a * cycles_per_deg) + c * np.exp(-b * cycles_per_deg)
+    return transfer[1:] / transfer[0]
+
+
+def aperture_transfer(cycles_per_deg: Floats, diameter_deg: Floats) -> Floats:
+    """The blur of averaging over a cone's round aperture: (cones, positive frequencies)."""
+    phase = np.pi * np.outer(diameter_deg, cycles_per_deg)
+    return 2 * j1(phase) / phase

@@ -1,0 +1,1 @@
+"""A patient's trials to a model of their phosphenes."""

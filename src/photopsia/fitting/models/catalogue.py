@@ -1,0 +1,113 @@
+"""The named models: a family of regressors, and a view of the stimulus."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Literal
+
+import numpy as np
+
+from photopsia.common.arrays import Floats
+from photopsia.core.trains import Stimuli
+from photopsia.fitting.regressors.family import Family
+from photopsia.fitting.regressors.gaussian import GaussianProcess
+from photopsia.fitting.regressors.linear import Linear, Mean
+from photopsia.fitting.regressors.perceptron import Perceptron
+from photopsia.fitting.regressors.radial import Radial
+from photopsia.fitting.threshold import Threshold
+
+View = Literal["raw", "useful", "log", "physiological"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """`words` is how a report names it."""
+
+    family: Family
+    view: View
+    words: str
+
+    @property
+    def is_network(self) -> bool:
+        """Whether it has a size to choose, and so is slow to validate."""
+        return isinstance(self.family, Perceptron | Radial)
+
+
+MODELS: Mapping[str, Model] = MappingProxyType(
+    {
+        "mean": Model(Mean(), "raw", "the mean report"),
+        "linear": Model(Linear(), "raw", "linear regression"),
+        "mlp": Model(Perceptron(), "raw", "a perceptron"),
+        "rbfn": Model(Radial(), "raw", "a radial-basis network"),
+        "hybrid-linear": Model(Linear(), "useful", "linear regression on current above threshold"),
+        "hybrid-mlp": Model(Perceptron(), "useful", "a perceptron on current above threshold"),
+        "hybrid-rbfn": Model(
+            Radial(), "useful", "a radial-basis network on current above threshold"
+        ),
+        "log-linear": Model(Linear(), "log", "linear regression on logarithms"),
+        "gp": Model(GaussianProcess(), "physiological", "a Gaussian process"),
+    }
+)
+DEFAULT = "gp"
+ALONE = "gp-alone"
+"""With a prior, `gp` borrows from it, and this baseline shows what that is worth."""
+EVERY_MODEL: Mapping[str, Model] = MappingProxyType(
+    {**MODELS, ALONE: Model(GaussianProcess(), "physiological", "a process without the prior")}
+)
+
+# Added to P·S, so that stimuli far below threshold have a logarithm.
+_LEAST_DRIVE = 0.05
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How stimuli become a regressor's inputs. It is learned from stimuli, never from reports.
+
+    Each input's logarithm is taken after adding its offset; None leaves the input as it is. Only
+    pulse trains have a `threshold`. Each of the `pooled` groups gets an input of its own.
+    """
+
+    log_offsets: tuple[float | None, ...]
+    threshold: Threshold | None
+    single_pulse_hz: float
+    pooled: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, stimuli: Stimuli, threshold: Threshold | None, pooled: tuple[str, ...]
+    ) -> "Encoding":
+        """The encoding that suits these stimuli."""
+        values = stimuli.values
+        if threshold is None:
+            return cls(tuple(map(_log_offset, values.T)), None, 1.0, pooled)
+        frequencies = values[values[:, 2] > 1, 3]
+        usual_hz = float(np.median(frequencies)) if len(frequencies) else 1.0
+        return cls((0.0,) * 4, threshold, usual_hz, pooled)
+
+    def completed(self, stimuli: Stimuli) -> Floats:
+        """The values, with one frequency for all single pulses, since they have none."""
+        values = stimuli.values.copy()
+        if self.threshold is not None:
+            values[values[:, 2] == 1, 3] = self.single_pulse_hz
+        return values
+
+    def matrix(self, view: View, stimuli: Stimuli) -> Floats:
+        """(rows, inputs) for a regressor."""
+        values, threshold = self.completed(stimuli), self.threshold
+        columns = list(values.T)
+        if view in ("log", "physiological"):
+            pairs = zip(columns, self.log_offsets, strict=True)
+            columns = [column if by is None else np.log(column + by) for column, by in pairs]
+        if view == "useful" and threshold:
+            columns[0] = columns[0] - threshold.current_ua(values[:, 1:], stimuli.groups)
+        if view == "physiological" and threshold:
+            share = threshold.recruited(values, stimuli.groups)
+            count = threshold.pulse_count(values[:, 2], values[:, 3])
+            columns += [share, np.log(share * count + _LEAST_DRIVE)]
+        return np.column_stack(columns + [stimuli.groups == group for group in self.pooled])
+
+
+def _log_offset(column: Floats) -> float | None:
+    if column.min() > 0:
+        return 0.0
+    return float(column[column > 0].min()) if column.min() == 0 < column.max() else None

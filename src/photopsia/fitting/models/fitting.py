@@ -1,0 +1,226 @@
+"""From trials to a validated model: the threshold first, then every feature, model and group."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from photopsia.common.arrays import Floats, Integers
+from photopsia.common.errors import InputError
+from photopsia.common.parallel import Workers
+from photopsia.common.seeds import Stream, generator
+from photopsia.fitting.models import validation
+from photopsia.fitting.models.assessment import Assessed, Assessment, Comparison
+from photopsia.fitting.models.catalogue import ALONE, DEFAULT, EVERY_MODEL, MODELS, Encoding
+from photopsia.fitting.models.history import MIN_OF_EACH_ANSWER, History
+from photopsia.fitting.models.patient_model import PatientModel, Predictor, family_for
+from photopsia.fitting.models.prior import Earlier
+from photopsia.fitting.models.protocol import MIN_TRIALS, Protocol
+from photopsia.fitting.models.threshold_fit import Evidence, choose_threshold
+from photopsia.fitting.regressors.family import Family
+from photopsia.fitting.threshold import Threshold
+from photopsia.fitting.trials import POOLED, POSITION, SEEN, Feature, Trials
+
+_SEEN = Feature(SEEN, (SEEN,), main=False)
+
+
+def fit_patient(
+    trials: Trials,
+    measured: Evidence | None,
+    protocol: Protocol,
+    workers: Workers,
+    prior: Sequence[Earlier] = (),
+) -> Assessment:
+    """Validate and fit. `measured` holds the patient's own thresholds, if there are any."""
+    notes = list(trials.notes)
+    history = History.of(trials, measured)
+    answers = history.answers
+    # A search for thresholds is mostly unseen, and is worth fitting without its few reports.
+    is_search = answers is not None and np.mean(history.seen == 0) >= 0.5
+    features, left_out = _fittable(trials, protocol, is_search, notes)
+    if answers is None and trials.seen is not None:
+        notes.append(
+            f"seen was not fitted: it needs {MIN_OF_EACH_ANSWER} trials seen and as many not."
+        )
+    if not features and answers is None:
+        raise InputError(f"{trials.source} has nothing to fit. {' '.join(notes[-1:])}")
+    threshold, source = _threshold(trials, measured, answers, protocol)
+    encoding = Encoding.of(trials.stimuli, threshold, trials.groups if protocol.pool else ())
+    if features:
+        _check_constants(trials, encoding, left_out, notes)
+
+    jobs = [
+        _Job(
+            feature,
+            name,
+            group,
+            rows,
+            family_for((feature.name, name, group), encoding, prior),
+            encoding.matrix(EVERY_MODEL[name].view, trials.stimuli[rows]),
+            trials.reports[feature][rows],
+            protocol.units(trials, rows),
+            protocol,
+        )
+        for feature in features
+        for name in _with_prior(protocol.models_for(feature, trials), feature, prior)
+        for group, rows in protocol.row_sets(feature, trials)
+    ]
+    done = list(workers.map_in_processes(_Job.run, jobs, "Validating models"))
+    comparisons = {
+        feature.name: Comparison(
+            feature, tuple(one for one, _ in done if one.feature == feature), trials.stimuli.groups
+        )
+        for feature in features
+    }
+    model = PatientModel(
+        input_names=trials.input_names,
+        group_names=trials.group_names,
+        encoding=encoding,
+        features=tuple(features),
+        predictors={(one.feature.name, one.model, one.group): fitted for one, fitted in done},
+        recommended={name: comparison.recommended for name, comparison in comparisons.items()},
+        history=history,
+        patients=trials.patients,
+        prior=tuple(prior),
+        paper_threshold=protocol.paper_threshold,
+        seed=protocol.seed,
+        left_out=left_out,
+    )
+    notes += model.lone_notes(trials.lines)
+    # Each series of a search ends on its one seen trial, which no held-out score can judge.
+    seen_enough = np.sum(history.seen == 1) >= MIN_OF_EACH_ANSWER
+    if answers is not None and seen_enough and (features or not is_search or not trials.reports):
+        comparisons[SEEN] = _validate_seen(trials, measured, answers, protocol)
+    return Assessment(trials, protocol, model, comparisons, source, tuple(notes))
+
+
+def folds_for(units: Integers, protocol: Protocol, feature: Feature) -> Integers:
+    """The folds that every model of a feature shares, so that their errors are paired."""
+    random = generator(protocol.seed, Stream.FOLDS)
+    return validation.draw_folds(units, protocol.fold_count, protocol.repeats_for(feature), random)
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    feature: Feature
+    model: str
+    group: str
+    rows: Integers
+    family: Family
+    x: Floats
+    y: Floats
+    units: Integers
+    protocol: Protocol
+
+    def run(self) -> tuple[Assessed, Predictor]:
+        family, folds = self.family, folds_for(self.units, self.protocol, self.feature)
+        # Keyed by name, so that a model's result does not depend on which others are fitted.
+        key = zlib.crc32(f"{self.feature.name}/{self.model}".encode())
+        random = generator(self.protocol.seed, Stream.WEIGHTS, key)
+        found = validation.cross_validate(family, self.x, self.y, folds, self.units, random)
+        predictor = Predictor(
+            validation.refit(family, self.x, self.y, found, random), found.interval_factor
+        )
+        return Assessed(self.feature, self.model, self.group, self.rows, self.y, found), predictor
+
+
+def _with_prior(names: list[str], feature: Feature, prior: Sequence[Earlier]) -> list[str]:
+    borrows = prior and feature.name == POSITION
+    return list(dict.fromkeys([*names, DEFAULT, ALONE])) if borrows else names
+
+
+def _fittable(
+    trials: Trials, protocol: Protocol, all_optional: bool, notes: list[str]
+) -> tuple[list[Feature], dict[str, list[str]]]:
+    """The features that can be fitted, and for each the groups that must be left out."""
+    features, left_out, obstacles = [], {}, {}
+    for feature in trials.reports:
+        if obstacle := protocol.obstacle(feature, trials):
+            if feature.main and not all_optional:
+                raise InputError(f"{trials.source}: {obstacle}")
+            obstacles[feature.name] = obstacle
+            continue
+        features.append(feature)
+        if short := protocol.shortfalls(feature, trials):
+            left_out[feature.name], by_cause = list(short), defaultdict(list)
+            for group, cause in short.items():
+                by_cause[cause].append(group)
+            title = "/".join(trials.group_names)
+            causes = (f"{title} {', '.join(names)}, with {why}" for why, names in by_cause.items())
+            notes.append(f"Left out of the fit of {feature.name}: {'; '.join(causes)}.")
+    if all_optional and obstacles and not features:
+        notes.append(
+            f"Only the threshold was fitted. Too few trials report {', '.join(obstacles)}: a "
+            f"contact needs {MIN_TRIALS} that differ, or as many in all with --pool."
+        )
+    else:
+        notes += [f"{name} was not fitted. {obstacle}" for name, obstacle in obstacles.items()]
+    return features, left_out
+
+
+def _check_constants(
+    trials: Trials, encoding: Encoding, left_out: dict[str, list[str]], notes: list[str]
+) -> None:
+    values, names = encoding.completed(trials.stimuli), np.array(trials.input_names)
+    constant = np.ptp(values, axis=0) == 0
+    listed = ", ".join(names[constant])
+    if constant.all():
+        raise InputError(
+            f"{trials.source}: every input is constant ({listed}), so nothing can be learned."
+        )
+    if constant.any():
+        notes.append(
+            f"Constant in every trial, so the model knows nothing of its effect: {listed}."
+        )
+    for group in () if encoding.pooled else trials.groups:
+        if any(group in groups for groups in left_out.values()):
+            continue
+        own = list(names[(np.ptp(values[trials.stimuli.groups == group], axis=0) == 0) & ~constant])
+        for feature, reports in trials.reports.items():
+            if not feature.classes and len(rows := trials.reported(feature, group)):
+                own += list(np.array(feature.columns)[np.ptp(reports[rows], axis=0) == 0])
+        if own:
+            notes.append(
+                f"Constant for {group}, so its model cannot vary with them: {', '.join(own)}."
+            )
+
+
+def _threshold(
+    trials: Trials, measured: Evidence | None, answers: Evidence | None, protocol: Protocol
+) -> tuple[Threshold | None, str]:
+    if not trials.pulse_trains:
+        if measured is not None or protocol.paper_threshold:
+            raise InputError("A threshold applies only to current, duration, pulses and frequency.")
+        return None, ""
+    return choose_threshold(trials.groups, (measured, answers), protocol.paper_threshold)
+
+
+def _validate_seen(
+    trials: Trials, measured: Evidence | None, answers: Evidence, protocol: Protocol
+) -> Comparison:
+    """The threshold is fitted again in each fold. One repeat is enough for so stiff a curve."""
+    asked = np.flatnonzero(~np.isnan(np.asarray(trials.seen)))
+    stimuli, seen = trials.stimuli[asked], np.asarray(answers.seen)
+    units = protocol.units(trials, asked)
+    chance = np.empty(len(seen))
+    for _, held in validation.splits(folds_for(units, protocol, _SEEN)[:1]):
+        known = replace(
+            answers, stimuli=stimuli.values[~held], contacts=stimuli.groups[~held], seen=seen[~held]
+        )
+        threshold, _ = _threshold(trials, measured, known, protocol)
+        assert threshold is not None
+        chance[held] = threshold.chance_seen(stimuli.values[held], stimuli.groups[held])
+    chance += answers.false_alarms * (1 - chance)
+    assessed, random = [], generator(protocol.seed, Stream.WEIGHTS)
+    for group in (None,) if protocol.pool else [g for g in trials.groups if g in stimuli.groups]:
+        rows = np.flatnonzero(stimuli.groups == (stimuli.groups if group is None else group))
+        y, means = seen[rows, None].astype(float), chance[None, None, rows, None]
+        found = validation.summarise(
+            MODELS["mean"].family, [{}], means, np.ones_like(means), y, units[rows], random
+        )
+        assessed.append(
+            Assessed(_SEEN, "threshold", POOLED if group is None else group, asked[rows], y, found)
+        )
+    return Comparison(_SEEN, tuple(assessed), trials.stimuli.groups)

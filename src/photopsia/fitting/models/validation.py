@@ -1,0 +1,142 @@
+"""Repeated cross-validation, the choice of a size, and an error that is free of that choice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from photopsia.common.arrays import Floats, Integers
+from photopsia.fitting.regressors.family import Family, Fitted, Setting
+
+COVERAGE = 0.9
+_RESAMPLES = 400
+
+
+def draw_folds(units: Integers, folds: int, repeats: int, random: np.random.Generator) -> Integers:
+    """Each row's fold in each repeat: (repeats, rows). Rows of one unit stay together."""
+    count = units.max() + 1
+    return np.array([(random.permutation(count) % folds)[units] for _ in range(repeats)])
+
+
+def splits(folds: Integers) -> Iterator[tuple[int, np.ndarray]]:
+    """Each repeat's number with each of its held-out sets of rows."""
+    for repeat, fold_of in enumerate(folds):
+        for fold in np.unique(fold_of):
+            yield repeat, fold_of == fold
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Squared errors are for each output. `losses` and `predicted` are (rows, outputs).
+
+    `losses` are each row's squared errors when the choice of setting never saw that row.
+    `curve` and `curve_deviation` are (settings, outputs), over the repeats.
+    """
+
+    grid: Sequence[Setting]
+    chosen: Integers
+    curve: Floats
+    curve_deviation: Floats
+    losses: Floats
+    r2: Floats
+    predicted: Floats
+    interval_factor: Floats
+    fits: int = 0
+    recovered: int = 0
+
+    @property
+    def cv_mse(self) -> Floats:
+        """The paper's figure: the cross-validated error at the chosen setting."""
+        return self.curve[self.chosen, np.arange(len(self.chosen))]
+
+
+def cross_validate(
+    family: Family,
+    x: Floats,
+    y: Floats,
+    folds: Integers,
+    units: Integers,
+    random: np.random.Generator,
+) -> Validation:
+    """Every setting on every fold, with scaling learned inside the fold."""
+    grid = family.grid(min(int((~held).sum()) for _, held in splits(folds)))
+    means, deviations = np.empty((2, len(grid), len(folds), *y.shape))
+    fits = recovered = 0
+    for repeat, held in splits(folds):
+        fresh = x[held]
+        for at, fitted in enumerate(family.fit(x[~held], y[~held], grid, random)):
+            means[at, repeat, held], deviations[at, repeat, held] = fitted.predict(fresh)
+            fits, recovered = fits + y.shape[1], recovered + fitted.recovered
+    return replace(
+        summarise(family, grid, means, deviations, y, units, random), fits=fits, recovered=recovered
+    )
+
+
+def summarise(
+    family: Family,
+    grid: Sequence[Setting],
+    means: Floats,
+    deviations: Floats,
+    y: Floats,
+    units: Integers,
+    random: np.random.Generator,
+) -> Validation:
+    """From out-of-fold predictions and deviations, each (settings, repeats, rows, outputs)."""
+    squared = np.square(means - y)
+    by_repeat, by_row = squared.mean(axis=2), squared.mean(axis=1)
+    curve = by_repeat.mean(axis=1)
+    chosen, outputs = family.choose(grid, curve.T), np.arange(y.shape[1])
+    best, deviation = (np.moveaxis(a[chosen, :, :, outputs], 0, -1) for a in (means, deviations))
+    # The rank that split-conformal prediction asks for, with this many rows.
+    level = min(COVERAGE * (len(y) + 1) / len(y), 1)
+    return Validation(
+        grid=grid,
+        chosen=chosen,
+        curve=curve,
+        curve_deviation=by_repeat.std(axis=1),
+        losses=np.column_stack(
+            [_unbiased(family, grid, by_row[..., at], units, random) for at in outputs]
+        ),
+        r2=_squared_correlation(best, y).mean(axis=0),
+        predicted=best[0],
+        interval_factor=np.quantile(np.abs(best - y) / deviation, level, axis=(0, 1)),
+    )
+
+
+def refit(
+    family: Family, x: Floats, y: Floats, found: Validation, random: np.random.Generator
+) -> tuple[Fitted, ...]:
+    """On all rows, at the chosen settings: one fit for all outputs, or else one for each."""
+    if len(found.grid) == 1:
+        return tuple(family.fit(x, y, found.grid, random))
+    return tuple(
+        next(family.fit(x, y[:, [output]], [found.grid[at]], random))
+        for output, at in enumerate(found.chosen)
+    )
+
+
+def _unbiased(
+    family: Family,
+    grid: Sequence[Setting],
+    losses: Floats,
+    units: Integers,
+    random: np.random.Generator,
+) -> Floats:
+    """Bootstrap bias correction (Tsamardinos et al. 2018), from (settings, rows) losses.
+
+    The setting is chosen again on each resampling of the units, and charged its loss on the rows
+    that the resampling missed.
+    """
+    if len(grid) == 1:
+        return losses[0]
+    count = units.max() + 1
+    weights = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)[:, units]
+    charged, missed = losses[family.choose(grid, weights @ losses.T)], weights == 0
+    return (charged * missed).sum(axis=0) / missed.sum(axis=0)
+
+
+def _squared_correlation(predicted: Floats, y: Floats) -> Floats:
+    """A negative correlation, which folds give to a model that knows nothing, counts as zero."""
+    ours, theirs = predicted - predicted.mean(axis=-2, keepdims=True), y - y.mean(axis=0)
+    scale = np.square(ours).sum(axis=-2) * np.square(theirs).sum(axis=0)
+    return np.maximum((ours * theirs).sum(axis=-2), 0) ** 2 / np.where(scale > 0, scale, 1)

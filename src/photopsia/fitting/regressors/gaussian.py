@@ -1,0 +1,206 @@
+"""A Gaussian process with a length scale for each input, which discounts wild reports.
+
+The kernel is a Matérn 5/2 plus a linear trend. All outputs share it: x and y come from one bundle
+of fibres, so together they show twice as well which inputs matter.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+
+from photopsia.common.arrays import Floats
+from photopsia.fitting.regressors.family import Family, Fitted, Setting, State
+
+MAX_EXACT_ROWS = 400
+"""Beyond this many, a random subset sets the kernel and anchors it; all rows set the weights."""
+
+# Assumed log-normal priors, as (median, deviation of the logarithm), for standardised data.
+_SIGNAL, _TREND, _NOISE = (1.0, 2.5), (0.05, 2.0), (0.3, 2.5)
+# Each input's inverse length scale has a heavy-tailed prior, so most can fade and a few be sharp.
+_RELEVANCE_SCALE, _RELEVANCE_POWER = 0.3, 0.8
+_MIN_NOISE = 1e-5
+_WILD_DEVIATIONS = 3.0
+
+
+class GaussianProcess(Family):
+    """Its kernel's constants are the posterior mode. It has no setting to choose."""
+
+    def solve(
+        self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator
+    ) -> Iterator[State]:
+        some = np.sort(random.permutation(len(x))[:MAX_EXACT_ROWS])
+        # Classes have no wild reports: a rare class would look like one.
+        wild = _WILD_DEVIATIONS if len(np.unique(y[:, 0])) > 2 else np.inf
+        inflation = _inflation(y - np.median(y, axis=0), 2 * wild)
+        # The priors are for ordinary reports of unit spread, whatever the wild ones add to it.
+        centre = np.average(y, axis=0, weights=1 / inflation)
+        spread = np.sqrt(np.average((y - centre) ** 2, axis=0, weights=1 / inflation))
+        spread = np.where(spread > 1e-4, spread, 1.0)
+        y = (y - centre) / spread
+        logs = _mode(x[some], y[some], inflation[some], _start(x.shape[1]))
+        _, residuals = _posterior(Kernel.of(logs), x, y, some, inflation)
+        inflation = _inflation(residuals, wild)
+        if inflation.max() > 2:
+            logs = _mode(x[some], y[some], inflation[some], logs)
+        state, _ = _posterior(Kernel.of(logs), x, y, some, inflation)
+        scaling = {"centre": centre, "spread": spread}
+        yield state | scaling | {"log_constants": logs, "inflation": inflation[some]}
+
+    def mean(self, state: State, x: Floats) -> Floats:
+        between = Kernel.of(state["log_constants"]).between(x, state["anchors"])
+        return state["centre"] + between @ state["weights"] * state["spread"]
+
+    def mean_and_deviation(self, state: State, x: Floats) -> tuple[Floats, Floats]:
+        kernel = Kernel.of(state["log_constants"])
+        between = kernel.between(x, state["anchors"])
+        explained = np.einsum("ij,ij->i", between @ state["explaining"], between)
+        variance = np.maximum(kernel.own(x) - explained, 0) + kernel.noise
+        mean = state["centre"] + between @ state["weights"] * state["spread"]
+        return mean, np.outer(np.sqrt(variance), state["spread"])
+
+
+def doubt(fitted: Fitted, x: Floats) -> Floats:
+    """The deviation of the true value, without a report's noise: (rows, outputs)."""
+    state = fitted.state
+    noise = Kernel.of(state["log_constants"]).noise * (state["y_scale"] * state["spread"]) ** 2
+    return np.sqrt(np.maximum(fitted.predict(x)[1] ** 2 - noise, 0))
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """For standardised inputs and outputs. `relevance` is each input's inverse length scale."""
+
+    signal: float
+    trend: float
+    noise: float
+    relevance: Floats
+
+    @classmethod
+    def of(cls, logs: Floats) -> "Kernel":
+        signal, trend, noise = np.exp(logs[:3])
+        return cls(signal, trend, noise, np.exp(logs[3:]))
+
+    def distances(self, first: Floats, second: Floats) -> Floats:
+        scale = np.sqrt(5) * self.relevance
+        return cdist(first * scale, second * scale)
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        far = self.distances(first, second)
+        matern = _matern_factor(far) * np.exp(-far)
+        return self.signal * matern + self.trend * _products(first, second)
+
+    def own(self, x: Floats) -> Floats:
+        return self.signal + self.trend * (1 + np.square(x).mean(axis=1))
+
+
+def _matern_factor(far: Floats) -> Floats:
+    return 1 + far * (1 + far / 3)
+
+
+def _products(first: Floats, second: Floats) -> Floats:
+    return 1 + (first / first.shape[1]) @ second.T
+
+
+def _start(inputs: int) -> Floats:
+    return np.log([_SIGNAL[0], _TREND[0], _NOISE[0], *[inputs**-0.5] * inputs])
+
+
+def _inflation(residuals: Floats, deviations: float) -> Floats:
+    """The factor on each row's noise: 1 up to so many typical deviations, then rising steeply."""
+    size = np.abs(residuals)
+    # The upper quartile, since half of a column of ratings may be exact.
+    typical = np.maximum(np.quantile(size, 0.75, axis=0) / 1.15, 0.3 * size.mean(axis=0) + 1e-9)
+    return np.clip((size / (deviations * typical)).max(axis=1) ** 4, 1, 1e8)
+
+
+def _mode(x: Floats, y: Floats, inflation: Floats, start: Floats) -> Floats:
+    products = _products(x, x)
+    medians, deviations = np.array([_SIGNAL, _TREND, _NOISE]).T
+
+    # Which free constant each of the kernel's is. A group's indicators share theirs.
+    free = np.minimum(np.arange(len(start)), len(start) - max(_indicators(x), 1))
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        kernel = Kernel.of(logs[free])
+        far = kernel.distances(x, x)
+        decayed = kernel.signal * np.exp(-far)
+        matern = _matern_factor(far) * decayed
+        covariance = matern + kernel.trend * products
+        covariance.flat[:: len(x) + 1] += kernel.noise * inflation
+        inverse, log_determinant = _inverse(covariance)
+        weights = inverse @ y
+        # The cost's derivative in each element of the covariance.
+        pull = (y.shape[1] * inverse - weights @ weights.T) / 2
+        pulled = pull * decayed * (1 + far)
+        squared_gaps = 2 * (pulled.sum(axis=1) @ x**2 - np.einsum("ij,ij->j", x, pulled @ x))
+        slope = [
+            np.vdot(pull, matern),
+            kernel.trend * np.vdot(pull, products),
+            kernel.noise * (pull.diagonal() @ inflation),
+            *(-5 / 3 * kernel.relevance**2 * squared_gaps),
+        ]
+        off = (logs[:3] - np.log(medians)) / deviations
+        sharpness = np.square(np.exp(logs[3:]) / _RELEVANCE_SCALE)
+        prior = off @ off / 2 + _RELEVANCE_POWER * np.log1p(sharpness).sum()
+        prior_slope = np.append(
+            off / deviations, 2 * _RELEVANCE_POWER * sharpness / (1 + sharpness)
+        )
+        misfit = (np.vdot(y, weights) + y.shape[1] * log_determinant) / 2
+        return misfit + prior, np.bincount(free, slope) + prior_slope
+
+    bounds = [(-9, 5), (-9, 3), (np.log(_MIN_NOISE), 2), *[(-6, 3.5)] * (free[-1] - 2)]
+    options = {"maxiter": 40, "ftol": 0.03 / y.size}
+    first = start[: len(bounds)]
+    found = minimize(cost, first, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return found.x[free]
+
+
+def _indicators(x: Floats) -> int:
+    """How many of the last inputs mark groups: each has two values, and no row is high in two."""
+    high = x > x.min(axis=0)
+    binary = (~high | (x == x.max(axis=0))).all(axis=0)[::-1]
+    exclusive = (np.cumsum(high[:, ::-1], axis=1) <= 1).all(axis=0)
+    return int(np.logical_and.accumulate(binary & exclusive).sum())
+
+
+def _inverse(positive: Floats) -> tuple[Floats, float]:
+    """The inverse of a positive definite matrix, and the logarithm of its determinant."""
+    factor = linalg.cholesky(positive.T, lower=True, check_finite=False)
+    half = linalg.lapack.dpotri(factor, lower=True)[0]
+    inverse = half + half.T
+    inverse.flat[:: len(half) + 1] /= 2
+    return inverse, 2 * np.log(factor.diagonal()).sum()
+
+
+def _posterior(
+    kernel: Kernel, x: Floats, y: Floats, some: np.ndarray, inflation: Floats
+) -> tuple[State, Floats]:
+    """What prediction needs, and each row's residual if it alone were left out, standardised."""
+    anchors, noise = x[some], kernel.noise * inflation
+    among = kernel.between(anchors, anchors)
+    if len(anchors) == len(x):
+        explaining, _ = _inverse(among + np.diag(noise))
+        weights = explaining @ y
+        residuals, variance = weights / explaining.diagonal()[:, None], 1 / explaining.diagonal()
+    else:
+        # Nyström features: regression on them equals the process wherever the anchors reach.
+        root = linalg.cholesky(
+            among + 1e-7 * among.trace() / len(some) * np.eye(len(some)), lower=True
+        )
+        whitening = linalg.lapack.dtrtri(root, lower=True)[0]
+        features = kernel.between(x, anchors) @ whitening.T
+        noise = noise + np.maximum(kernel.own(x) - np.square(features).sum(axis=1), 0)
+        scaled = features / np.sqrt(noise)[:, None]
+        uncertainty, _ = _inverse(scaled.T @ scaled + np.eye(len(some)))
+        coefficients = uncertainty @ (features.T @ (y / noise[:, None]))
+        weights = whitening.T @ coefficients
+        explaining = whitening.T @ (np.eye(len(some)) - uncertainty) @ whitening
+        free = np.maximum(1 - np.einsum("ij,ij->i", scaled @ uncertainty, scaled), 1e-9)
+        residuals, variance = (y - features @ coefficients) / free[:, None], noise / free
+    ordinary = np.maximum(variance - kernel.noise * (inflation - 1), kernel.noise)
+    state = {"anchors": anchors, "weights": weights, "explaining": explaining}
+    return state, residuals / np.sqrt(ordinary)[:, None]

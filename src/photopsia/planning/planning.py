@@ -1,0 +1,74 @@
+"""Which trials would teach a map most."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from photopsia.common.arrays import Floats
+from photopsia.common.seeds import Stream, generator
+from photopsia.core.limits import Limits
+from photopsia.core.trains import Stimuli
+from photopsia.fitting.models.catalogue import DEFAULT, MODELS
+from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.updating import map_of
+from photopsia.fitting.regressors.family import Fitted
+from photopsia.fitting.regressors.gaussian import Kernel
+from photopsia.planning.envelope import Envelope
+from photopsia.planning.repertoire import Repertoire, usable
+
+_CANDIDATES = 400
+# A fitted kernel is too sure of what does not matter, so plans also allow for a faint map that
+# varies slowly with the four logarithms, and quickly with P and log(P·S).
+_UNFORESEEN = Kernel(0.15, 0, 0, np.array([0.3, 0.3, 0.3, 0.3, 2, 2]))
+
+
+def next_trials(
+    model: PatientModel,
+    contacts: Sequence[str],
+    count: int,
+    limits: Limits,
+    beyond_tested: bool,
+    seed: int,
+    notes: list[str],
+) -> tuple[Stimuli, dict[str, Envelope]]:
+    """The batch that most lowers the variance of position over all that may be proposed."""
+    # Keyed by the number of trials too, so that each batch draws from fresh candidates.
+    random = generator(seed, Stream.CANDIDATES, len(model.history.stimuli))
+    repertoires = Repertoire.of_contacts(model, contacts, limits, beyond_tested, probing=True)
+    size = max(_CANDIDATES, int(1.2 * count / len(contacts)))
+    pools = usable({name: one.draw(size, random) for name, one in repertoires.items()}, notes)
+    # The contacts with the fewest positions so far are served first.
+    names = sorted(pools, key=lambda name: len(model.history.placed(name)))
+    steps, batches = shares(count, len(names)), []
+    for name, own in zip(names, steps, strict=True):
+        pool = Stimuli(pools[name], np.full(len(pools[name]), name))
+        x = model.encoding.matrix(MODELS[DEFAULT].view, pool)
+        batches.append(
+            pool.values[_most_telling(map_of(model, name), x, model.chance_seen(pool), own)]
+        )
+    batch = Stimuli(np.vstack(batches), np.repeat(names, steps))
+    return batch[random.permutation(count)], {name: repertoires[name].envelope for name in names}
+
+
+def _most_telling(fitted: Fitted, x: Floats, chance: Floats, count: int) -> list[int]:
+    """Greedy choice of rows. Each is conditioned on before the next, which keeps a batch varied."""
+    state, x = fitted.state, fitted.scaled(x)
+    kernel = Kernel.of(state["log_constants"])
+    both, new = np.vstack([x, state["anchors"]]), len(x)
+    prior = kernel.between(both, both) + _UNFORESEEN.between(both, both)
+    among = prior[new:, new:] + np.diag(kernel.noise * state["inflation"])
+    covariance = prior[:new, :new] - prior[:new, new:] @ np.linalg.solve(among, prior[new:, :new])
+    chosen, uses = [], np.zeros(len(x))
+    for _ in range(count):
+        total = covariance.diagonal() + kernel.noise
+        gain = chance * np.einsum("ij,ij->i", covariance, covariance) / total
+        at = int(np.where(uses == uses.min(), gain, -np.inf).argmax())
+        covariance -= np.outer(covariance[at], chance[at] * covariance[at] / total[at])
+        uses[at] += 1
+        chosen.append(at)
+    return chosen
+
+
+def shares(count: int, parts: int) -> list[int]:
+    """As even as can be, with the larger ones first."""
+    return [count // parts + (at < count % parts) for at in range(parts)]

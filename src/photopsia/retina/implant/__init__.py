@@ -1,1 +1,0 @@
-"""What a retinal implant does to the eye's signals."""

@@ -1,0 +1,1 @@
+"""Stimuli to the activity of cells."""
