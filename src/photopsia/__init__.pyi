@@ -19,7 +19,7 @@ from .app.design import Electrodes as Electrodes
 from .app.design import Implant as Implant
 from .app.design import Observer as Observer
 from .app.design import Physiology as Physiology
-from .app.patient.files.limit_files import read_limits as read_limits
+from .app.limit_files import read_limits as read_limits
 from .app.patient.files.models import load_model as load_model
 from .app.patient.workflows.encode import EncodeResult as EncodeResult
 from .app.patient.workflows.encode import encode as encode

@@ -101,6 +101,16 @@ class Device:
         in_range("area_mm2", self.area_mm2.min(), 1e-9, 1e4)
         for name in ("pitch_deg", "frame_ms", "phase_us", "frequency_hz", "pulse_budget_hz"):
             object.__setattr__(self, name, in_range(name, getattr(self, name), 1e-4, 1e7))
+        for contact in self.limits.by_contact:
+            if contact.casefold() not in self._numbers:
+                raise InputError(
+                    f"The limits name {contact}, which is no electrode of {self.name}."
+                )
+        if any(own.max_thresholds for own in (self.limits, *self.limits.by_contact.values())):
+            raise InputError(
+                "The limit max_thresholds needs a patient's model, so a device cannot keep it. "
+                "Give max_current_ua or max_charge_nc instead."
+            )
 
     def __len__(self) -> int:
         return len(self.names)
@@ -115,7 +125,8 @@ class Device:
     @cached_property
     def max_current_ua(self) -> Floats:
         """The greatest current that the limits allow each electrode in `trains`, in µA."""
-        return limit_checks.highest_currents_ua(self.limits, self.trains(0), self.area_mm2)
+        highest = limit_checks.highest_currents_ua(self.limits, self.trains(0), self.area_mm2)
+        return np.broadcast_to(highest, len(self))
 
     @property
     def max_pulses_in_frame(self) -> int:
@@ -258,16 +269,16 @@ class Device:
         trains = self._numbered(stimulus)
         if not (live := self._delivers(trains)).all():
             trains = trains[live]
+        # A train whose own pulses would overlap is slowed until they run back to back.
+        fastest_hz = np.where(trains.pulses > 1, 1e6 / (2 * trains.duration_us), np.inf)
+        trains = trains._with(frequency_hz=np.minimum(trains.frequency_hz, fastest_hz))
         frames = frame_of(trains.time_ms, self.frame_ms)
         trains = trains._with(pulses=pulses_before(trains, (frames + 1) * self.frame_ms).clip(1))
-        # A train whose own pulses would overlap is slowed until they run back to back.
-        fastest_hz = 1e6 / (2 * trains.duration_us)
-        trains = _thinned(trains, trains.pulses * (fastest_hz / trains.trains[:, 3]).clip(0, 1))
         on_electrode, in_frame = self._shares_that_fit(trains, frames)
         if (on_electrode < 1).any() or (in_frame < 1).any():
             trains = _thinned(trains, np.floor(trains.pulses * on_electrode))
             frames = frame_of(trains.time_ms, self.frame_ms)
-            wanted = trains.pulses * self._shares_that_fit(trains, frames)[1]
+            wanted = trains.pulses * self._shares_that_fit(trains, frames)[1].clip(max=1)
             trains = _thinned(trains, _rounded_in_turn(wanted, frames))
         areas = self.area_mm2[trains.electrode]
         highest = limit_checks.highest_currents_ua(self.limits, trains, areas)
@@ -303,6 +314,10 @@ class Device:
         return np.array(self.names)
 
     @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {label(name).casefold(): at for at, name in enumerate(self.names)}
+
+    @cached_property
     def _patches(self) -> sparse.csr_array:
         return patch_means(self.window, np.c_[self.x_deg, self.y_deg], self.pitch_deg)
 
@@ -313,9 +328,8 @@ class Device:
         order = self._names.argsort()
         numbers = order[self._names[order].searchsorted(stimulus.contact).clip(max=len(self) - 1)]
         if (misspelt := self._names[numbers] != stimulus.contact).any():
-            known = {label(name).casefold(): at for at, name in enumerate(self.names)}
             written = stimulus.contact[misspelt].tolist()
-            numbers[misspelt] = [known.get(label(name).casefold(), -1) for name in written]
+            numbers[misspelt] = [self._numbers.get(label(name).casefold(), -1) for name in written]
             listed = ", ".join(self.names[:_NAMES_LISTED]) + ", …" * (len(self) > _NAMES_LISTED)
             refuse_rows(
                 numbers < 0,
@@ -342,8 +356,7 @@ class Device:
 
 def _thinned(trains: Stimulus, wanted: Floats) -> Stimulus:
     """With no more than the `wanted` pulses, spread over the same time."""
-    pulses = np.where(trains.pulses > 1, np.floor(wanted + 1e-6), np.ceil(wanted - 1e-6))
-    pulses = np.minimum(pulses, trains.pulses).astype(np.int64)
+    pulses = np.minimum(wanted, trains.pulses).astype(np.int64)
     if (pulses == trains.pulses).all():
         return trains
     slower_hz = trains.frequency_hz * pulses / trains.pulses

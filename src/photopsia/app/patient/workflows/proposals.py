@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from photopsia.app.patient.files.limit_files import read_limits
+from photopsia.app.limit_files import read_limits
 from photopsia.common.errors import InputError, as_names
 from photopsia.core.charge import DAMAGING_K, charge_density_uc_cm2, shannon_k
 from photopsia.core.limits import Limits

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from photopsia.app.design import Design
+from photopsia.app.limit_files import read_limits
 from photopsia.app.seeing.files.percept_files import MOVIE_FILES, movie_files
 from photopsia.app.seeing.files.photos import PhotoSource
 from photopsia.app.seeing.files.pulse2percept_stimuli import is_waveform, read_waveform
@@ -105,7 +106,7 @@ def stimulate(
     design: Design | None = None,
     *,
     time_ms: float | None = None,
-    limits: Limits | None = None,
+    limits: Limits | str | os.PathLike[str] | None = None,
     decoder: Any = None,
     photos: PhotoSource = None,
     seed: int = 0,
@@ -125,8 +126,8 @@ def stimulate(
     time_ms : float, optional
         How long to watch, in ms. By default it is until the last train ends, and 500 ms more for a
         tissue with memory.
-    limits : Limits, optional
-        Further limits, beside the device's own.
+    limits : Limits or path, optional
+        A patient's limits, or their file. They only tighten the device's own.
     decoder : str, path or Decoder, optional
         What reads the tissue, as in `see`.
     photos : folder, or sequence of paths or arrays, optional
@@ -167,7 +168,8 @@ def stimulate(
         design = design.replace(strategy="amplitude")
     device = design.device(seed)
     given = _read(stimulus, device)
-    delivered = _checked(given, device, Limits.of(limits or Limits()))
+    own_limits = read_limits(limits) if isinstance(limits, str | os.PathLike) else limits
+    delivered = _checked(given, device, Limits.of(own_limits or Limits()))
     own = design.own_stages.get("signal")
     lingers = own is not None and getattr(own.content, "has_memory", True)
     watched_ms = max(given.stimulus.end_ms + _AFTERWARDS_MS * lingers, device.frame_ms)
@@ -192,7 +194,7 @@ def stimulate(
         viewer.decoder,
         record=folders.run_record("stimulate", used | {"seed": seed}, inputs),
         notes=(*notes, *viewer.notes),
-        sources=(*viewer.sources, *folders.paths_among(stimulus)),
+        sources=(*viewer.sources, *folders.paths_among(stimulus, limits)),
     )
 
 
