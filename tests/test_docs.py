@@ -26,6 +26,7 @@ LIMITS = ROOT / "docs/limits.md"
 # Added to each command, so that it takes a moment. Other tests run each preset and the explorer.
 QUICK = {
     "see": "--size-deg 0.4 --size-y-deg 0.4",
+    "stimulate": "--size-deg 1 --size-y-deg 1",
     "acuity": "--size-deg 2 --trials 16",
     "linearity": "--size-deg 0.2",
     "study": "--train 10 --test 10",

@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photopsia import Design, Physiology, Stimulus, Viewer, see
+from photopsia import Design, InputError, Physiology, Stimulus, Viewer, see
 from photopsia.anatomy import bundles, retinal_map
 from photopsia.common.srgb import to_light
 from photopsia.core.charge import DAMAGING_K
 from photopsia.core.window import centred
+from photopsia.devices import placement
 from photopsia.tissue.sites import Site
 from tests import relaxation
 from tests.scenes import dead_leaves
@@ -236,3 +237,15 @@ def test_the_ladder_is_only_a_shortcut(polarity):
     quick, general = (tissue.probabilities(one)[1].toarray() for one in (on_it, beside_it))
     assert quick.sum() > 100
     np.testing.assert_allclose(general, quick, atol=1e-4)
+
+
+def test_one_strong_electrode_serves_where_a_whole_array_of_them_would_be_too_much(monkeypatch):
+    def evoked(names):
+        prosthesis = Viewer(SMALL, strategy="amplitude", noise=False, diameter_um=40).prosthesis
+        return prosthesis.stimulate(Stimulus(names, 100, 100)).last.evoked.sum()
+
+    unlimited = evoked("C3")
+    monkeypatch.setattr(placement, "MAX_PAIRS", 200_000)
+    assert evoked("C3") == pytest.approx(unlimited, rel=1e-3)
+    with pytest.raises(InputError, match="Lower the currents"):
+        evoked(SMALL.device().names)

@@ -116,7 +116,7 @@ def draw_stimulus(ax: Axes | None, stimulus: Stimulus) -> Axes:
     times_ms = stimulus.time_ms[train] + 1000 * pulse / stimulus.trains[train, 3]
     size = np.clip(150 / max(len(names), 1), 1.5, 12) ** 2
     ticks = axes.scatter(
-        times_ms, rows[train], size, stimulus.current_ua[train], marker="|", vmin=0
+        times_ms, rows[train], size, stimulus.current_ua[train], marker="|", cmap="copper_r", vmin=0
     )
     axes.figure.colorbar(ticks, ax=axes, label="current (µA)")
     labelled = slice(None, None, 1 + len(names) // 20)

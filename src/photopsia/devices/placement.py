@@ -15,7 +15,7 @@ from photopsia.devices.layouts import MAX_ECCENTRICITY_DEG, Layout
 
 _ACROSS = np.linspace(-1, 1, 17)
 _SIDES = (1, -1)
-_MAX_PAIRS = 20_000_000
+MAX_PAIRS = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,8 +151,8 @@ def _mean_displacement_um(places_um: Floats, centre_deg: tuple[float, float], ey
 
 
 def _check_count(pairs: int) -> None:
-    if pairs > _MAX_PAIRS:
+    if pairs > MAX_PAIRS:
         raise InputError(
-            f"The electrodes reach over {_MAX_PAIRS:,} cells between them, which is the limit. "
-            "Lower lift_um or spread_um, or use fewer electrodes."
+            f"The electrodes reach over {MAX_PAIRS:,} cells between them, which is the limit. "
+            "Lower the currents, lift_um or spread_um, or use fewer electrodes."
         )

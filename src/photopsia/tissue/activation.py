@@ -17,6 +17,7 @@ from photopsia.tissue.sites import Site
 
 _LEAST_PROBABILITY = 0.01
 _DEVIATIONS_REACHED = 2.5
+_CERTAIN = 40.0
 _LATERAL_UM = np.geomspace(1, 8000, 200)
 
 
@@ -126,6 +127,12 @@ def _felt(
 def _log_misses(thresholds: sparse.csc_array, current_ua: Floats, slope: float) -> sparse.csc_array:
     """Minus the logarithm of the probability of no spike, which adds over a cell's sites."""
     ratio, felt = _felt(thresholds, current_ua, slope)
-    values = np.logaddexp(0, slope * np.log(ratio[felt])).astype(np.float32)
-    starts = np.r_[0, felt.cumsum()][thresholds.indptr]
+    felt = np.flatnonzero(felt)
+    # Beyond this the probability rounds to 1, and the power could overflow.
+    exponent = np.minimum(slope * np.log(ratio[felt]), _CERTAIN)
+    values, starts = (
+        np.log1p(np.exp(exponent)).astype(np.float32),
+        felt.searchsorted(thresholds.indptr),
+    )
+    starts = starts.astype(thresholds.indptr.dtype)
     return sparse.csc_array((values, thresholds.indices[felt], starts), thresholds.shape)

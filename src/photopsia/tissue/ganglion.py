@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from photopsia.anatomy.ganglion import GanglionCells
-from photopsia.common.arrays import Floats
+from photopsia.common.arrays import Floats, Integers
 from photopsia.common.errors import InputError
 from photopsia.core.device import Device
 from photopsia.core.stimulus import DRIVES, Stimulus
@@ -20,6 +20,8 @@ from photopsia.tissue.activation import Excitability, Thresholds
 from photopsia.tissue.ladder import STEPS, PulseLadder, highest_step_ua
 from photopsia.tissue.sites import current_at_usual_phase_ua
 from photopsia.tissue.streaks import AxonalStreaks
+
+_WIDER_KEPT = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Spikes:
     @property
     def streak_mse(self) -> float:
         """The error that those add to the percept."""
-        return float(self.population.streaks.error(self.outside[None])[0])
+        return self.population.streaks.error(self.outside)
 
 
 class GanglionTissue:
@@ -97,7 +99,8 @@ class GanglionTissue:
         self.population = self._within_reach(self._ladder_top_ua)
         self.lost = self.population.lost[: len(retina)]
         self.resting = np.float32(retina.firing.resting) * ~self.lost
-        self._wider: dict[int, Population] = {}
+        self._wider: dict[tuple[float, ...], Population] = {}
+        self._too_wide = math.inf
         self._widening = threading.Lock()
 
     def start(self, device: Device, random: np.random.Generator) -> np.random.Generator:
@@ -123,9 +126,10 @@ class GanglionTissue:
             tries = np.ceil(mean**2 / (probabilities @ given)[fired] - 1e-3)
             spikes[fired] = state.binomial(tries.astype(int), np.minimum(mean / tries, 1))
             rest = state.poisson(rest)
-        room = np.full(len(spikes), self.max_evoked)
-        room[: len(rest)] += self.resting - rest
-        evoked = np.clip(room, 0, spikes).astype(np.float32)
+        # Resting spikes above their mean leave less room under the cap, and those below it more.
+        room = np.full(len(spikes), self.max_evoked, np.float32)
+        room[: len(rest)] = np.maximum(self.max_evoked + (self.resting - rest), 0)
+        evoked = np.minimum(room, spikes)
         return Spikes(evoked[: len(rest)] + np.float32(rest), evoked, population), state
 
     def mean_counts(self, stimulus: Stimulus) -> Floats:
@@ -139,7 +143,7 @@ class GanglionTissue:
         current_ua = current_at_usual_phase_ua(stimulus.current_ua, stimulus.duration_us)
         if (rows := self.ladder.rows_of(electrode, current_ua, drives)) is not None:
             return self.population, self.ladder_probabilities[:, rows]
-        population = self._reached_by((current_ua / self._ladder_top_ua[electrode]).max(initial=0))
+        population = self._reached_by(electrode, current_ua)
         found = population.thresholds.probabilities(electrode, current_ua)
         return population, _usable(found, population, drives)
 
@@ -156,17 +160,31 @@ class GanglionTissue:
         repeated = sparse.hstack(steps * (len(currents) // len(STEPS)), format="csc")
         return _usable(repeated, self.population, ladder.drives)
 
-    def _reached_by(self, times_ladder_top: float) -> Population:
-        """Stronger currents reach more cells, which are laid when first needed, by doublings."""
-        if times_ladder_top <= 1 + 1e-6:
+    def _reached_by(self, electrode: Integers, current_ua: Floats) -> Population:
+        """Stronger currents reach more cells, which are laid when first needed, by doublings.
+
+        The whole array's reach is widened, to serve later frames too, unless that is too much.
+        """
+        reach = np.zeros(len(self.device))
+        doublings = np.ceil(np.log2(current_ua / self._ladder_top_ua[electrode]) - 1e-6)
+        np.maximum.at(reach, electrode, 2 ** doublings.clip(0))
+        if (widest := reach.max()) <= 1:
             return self.population
-        doublings = math.ceil(math.log2(times_ladder_top))
         with self._widening:
-            if doublings not in self._wider:
-                strongest_ua = 2**doublings * self._ladder_top_ua * self.device.working
-                self._wider[doublings] = wider = self._within_reach(strongest_ua)
-                wider.lost[: len(self.lost)] = self.lost
-            return self._wider[doublings]
+            if widest < self._too_wide:
+                try:
+                    return self._widened(tuple(widest * self.device.working))
+                except InputError:
+                    self._too_wide = widest
+            return self._widened(tuple(reach))
+
+    def _widened(self, times_ladder_top: tuple[float, ...]) -> Population:
+        wider = self._wider.pop(times_ladder_top, None)
+        if wider is None:
+            wider = self._within_reach(self._ladder_top_ua * times_ladder_top)
+            wider.lost[: len(self.lost)] = self.lost
+        self._wider = dict([*self._wider.items(), (times_ladder_top, wider)][-_WIDER_KEPT:])
+        return wider
 
     def _within_reach(self, strongest_ua: Floats) -> Population:
         retina = self.retina

@@ -10,6 +10,8 @@ from photopsia.core.box import Box
 from photopsia.eye.firing import ADAPTED_LIGHT, Firing
 from photopsia.eye.viewing import Viewing
 
+_RESTING_LEVEL = np.float32(to_grey(ADAPTED_LIGHT))
+
 
 class AxonalStreaks:
     """Each evoked spike lights a square about its cell's receptive field.
@@ -44,10 +46,10 @@ class AxonalStreaks:
         )
         """(squares, cells): what one spike adds."""
 
-    def error(self, spikes: Floats) -> Floats:
-        """For (frames, cells) spikes: levels from the resting grey, squared, per window pixel."""
-        levels = self._levels(spikes) - np.float32(to_grey(ADAPTED_LIGHT))
-        return self.pixels_each / self._window_pixels * np.square(levels).sum(axis=0, dtype=float)
+    def error(self, spikes: Floats) -> float:
+        """For one frame's spikes: levels from the resting grey, squared, per window pixel."""
+        levels = self._levels(spikes).astype(float) - _RESTING_LEVEL
+        return float(levels @ levels) * self.pixels_each / self._window_pixels
 
     def picture(self, spikes: Floats) -> tuple[Grey, Box] | None:
         """One frame's percept and its place, if any cell lies outside."""
@@ -59,4 +61,4 @@ class AxonalStreaks:
         return picture, Box.around(self.step_deg * np.array([low, high + 1]))
 
     def _levels(self, spikes: Floats) -> Grey:
-        return to_grey(np.float32(ADAPTED_LIGHT) + self.light @ spikes.T)
+        return to_grey(np.float32(ADAPTED_LIGHT) + self.light @ spikes)
