@@ -132,6 +132,7 @@ CASES = {
     "check_encoder": ("512 electrodes", partial(_checking, "check_encoder", p.Amplitude())),
     "check_tissue": ("512 electrodes", partial(_checking, "check_tissue", "ganglion")),
     "check_decoder": ("1.7°", partial(_checking, "check_decoder", "bayes")),
+    "check_model": ("`gp`", lambda n: _call("check_model", ("linear", "gp")[n])),
     "Viewer": ("`percepts` of 1,000 windows", _viewing),
     "study": (
         "38,080 windows",

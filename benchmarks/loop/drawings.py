@@ -26,6 +26,7 @@ from benchmarks.loop.volunteers import (
 )
 from benchmarks.measuring import print_table
 from photopsia.core.trains import train_ms
+from photopsia.fitting.models.prediction import chance_seen, predictions
 from photopsia.fitting.simulation import MECHANISMS, NOISE_DEG
 from photopsia.planning.canvas import Canvas
 from photopsia.planning.dictionary import GAP_MS
@@ -77,7 +78,7 @@ def run(seeds=SEEDS):
             ends = curves[:3, :, :, -1].mean(axis=-1).T
             shares.append((mechanism, scan_deg, *(" / ".join(f"{s:.0%}" for s in e) for e in ends)))
         misses = [
-            (true_places(person, one.stimuli) - one.places_deg) / one.doubts_deg
+            (true_places(person, one.stimuli) - one.places_deg) / one.posterior_sd_deg
             for person, one in zip(people, known, strict=True)
         ]
         inside = np.mean([np.mean(np.abs(one) < 1.645) for one in misses])
@@ -130,8 +131,8 @@ def _arms(person, dictionary, scan_deg):
 def _historical(dictionary):
     """Tested stimuli that are spread over the field, chosen without regard to their length."""
     model = dictionary.model
-    tested = model.history.stimuli[model.chance_seen(model.history.stimuli) >= 0.9]
-    places = np.column_stack([model.predict(tested)[axis] for axis in PLACE])
+    tested = model.history.stimuli[chance_seen(model, model.history.stimuli) >= 0.9]
+    places = np.column_stack([predictions(model, tested)[axis] for axis in PLACE])
     chosen = [0]
     while len(chosen) < HISTORICAL_PHOSPHENES:
         chosen.append(cdist(places, places[chosen]).min(axis=1).argmax())

@@ -1,4 +1,4 @@
-"""What four earlier patients, with 150 trials a contact, are worth to a new one."""
+"""What four prior subjects, with 150 trials a contact, are worth to a new one."""
 
 from dataclasses import replace
 from functools import cache
@@ -8,10 +8,10 @@ import numpy as np
 import photopsia
 from benchmarks.loop.volunteers import SEEDS, Examiner, fitted, paired_ratio, random_trials
 from benchmarks.measuring import print_table
-from photopsia.fitting.models.updating import as_earlier, refitted
+from photopsia.fitting.models.updating import as_prior_subject, refitted
 from photopsia.fitting.simulation import MECHANISMS
 
-EARLIER_SEEDS = range(300, 305)
+PRIOR_SEEDS = range(300, 305)
 COUNTS = (25, 100)
 LIKENESS = 0.7
 
@@ -35,8 +35,8 @@ class Relative(photopsia.Volunteer):
         return middle + np.sqrt(LIKENESS) * shared + np.sqrt(1 - LIKENESS) * own
 
 
-def run(seeds=SEEDS, earlier_seeds=EARLIER_SEEDS):
-    ancestor_seed, *others = earlier_seeds
+def run(seeds=SEEDS, prior_seeds=PRIOR_SEEDS):
+    ancestor_seed, *others = prior_seeds
 
     @cache
     def strangers(mechanism):
@@ -60,17 +60,17 @@ def run(seeds=SEEDS, earlier_seeds=EARLIER_SEEDS):
             ),
         )
         for people, priors in cohorts:
-            alone, *borrowing = np.moveaxis(
+            alone, *transferred = np.moveaxis(
                 [_errors(one, priors.values()) for one in people], 0, -1
             )
-            for name, errors in zip(priors, borrowing, strict=True):
+            for name, errors in zip(priors, transferred, strict=True):
                 rows.append((mechanism, name, *map(paired_ratio, errors, alone)))
-    header = ("mechanism", "earlier patients", *(f"at {count} a contact" for count in COUNTS))
+    header = ("mechanism", "prior subjects", *(f"at {count} a contact" for count in COUNTS))
     print_table("Squared error with a prior, as a share of that without", header, rows)
 
 
 def _prior(people):
-    return tuple(as_earlier(fitted(random_trials(one, 150)), one.name) for one in people)
+    return tuple(as_prior_subject(fitted(random_trials(one, 150)), one.name) for one in people)
 
 
 def _errors(person, priors):

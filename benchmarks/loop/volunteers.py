@@ -5,7 +5,8 @@ import pandas as pd
 from scipy import stats
 
 import photopsia
-from photopsia.core.trains import STIMULUS, Stimuli
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.simulation import CONTACTS
 
 # Every method was developed on seeds 1 to 20, so none of those is reported.
@@ -61,7 +62,7 @@ class Examiner:
     def __init__(self, person):
         random = np.random.default_rng(person.seed)
         values = np.vstack([person.stimuli(contact, 300, random) for contact in CONTACTS])
-        self.stimuli = Stimuli(values, np.repeat(CONTACTS, 300))
+        self.stimuli = GroupedInputs(values, np.repeat(CONTACTS, 300))
         self.truth = true_places(person, self.stimuli)
         self.weights = person.threshold.chance_seen(values, self.stimuli.groups)
 

@@ -21,6 +21,8 @@ from .app.design import Observer as Observer
 from .app.design import Physiology as Physiology
 from .app.patient.files.limit_files import read_limits as read_limits
 from .app.patient.files.models import load_model as load_model
+from .app.patient.files.patient_model import PatientModel as PatientModel
+from .app.patient.workflows.conformance import check_model as check_model
 from .app.patient.workflows.encode import EncodeResult as EncodeResult
 from .app.patient.workflows.encode import encode as encode
 from .app.patient.workflows.fit import FitResult as FitResult
@@ -85,7 +87,6 @@ from .eye.retina import Retina as Retina
 from .eye.spectral import SpectralEye as SpectralEye
 from .eye.spectral import to_bands as to_bands
 from .eye.viewing import Viewing as Viewing
-from .fitting.models.patient_model import PatientModel as PatientModel
 from .fitting.regressors.estimators import GaussianRegressor as GaussianRegressor
 from .fitting.regressors.estimators import Hybrid as Hybrid
 from .fitting.regressors.estimators import LinearRegressor as LinearRegressor

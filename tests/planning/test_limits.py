@@ -293,7 +293,9 @@ def test_no_train_is_further_above_threshold_than_any_tested(gentle):
 
     def multiples(table):
         trains = table[["duration_us", "pulses", "frequency_hz"]].to_numpy(float)
-        threshold = fitted.model.encoding.threshold.current_ua(trains, table.contact.to_numpy(str))
+        threshold = fitted.model.transformer.threshold.current_ua(
+            trains, table.contact.to_numpy(str)
+        )
         return (table.current_ua / threshold).groupby(table.contact).max()
 
     assert (multiples(suggest(fitted, 200).table) <= multiples(trials) + 1e-9).all()

@@ -1,8 +1,7 @@
-"""Stimuli, the names of their contacts, and the quantities of a pulse train."""
+"""The names of contacts, and the quantities of a pulse train."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,34 +32,6 @@ def label(text: str) -> str:
     plain = _FULL_OR_HALF_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     name = unicodedata.normalize("NFC", unguarded(plain)).replace("\u00a0", " ")
     return contact_name(name).removesuffix(".")
-
-
-@dataclass(frozen=True, eq=False)
-class Stimuli:
-    """(rows, inputs) values, and the group of each row: by default, its contact."""
-
-    values: Floats
-    groups: np.ndarray
-
-    @classmethod
-    def none(cls) -> "Stimuli":
-        """No pulse trains."""
-        return cls(np.empty((0, len(STIMULUS))), np.empty(0, dtype=str))
-
-    def __add__(self, later: "Stimuli") -> "Stimuli":
-        return Stimuli(np.vstack([self.values, later.values]), np.append(self.groups, later.groups))
-
-    def __len__(self) -> int:
-        return len(self.groups)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Stimuli":
-        return Stimuli(self.values[rows], self.groups[rows])
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """Each group once, numbers in their order and then names."""
-        names = np.unique(self.groups).tolist()
-        return tuple(sorted(names, key=lambda name: (0, int(name)) if name.isdecimal() else (1, 0)))
 
 
 def quantities(stimuli: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """A simulated volunteer, since the real one's trials were never published.
 
-All of its constants are assumed. Its spread is calibrated to Table 1 of the paper.
+All of its constants are assumed. Its spread is calibrated to Table 1 of Archambeau et al. 2004.
 """
 
 import zlib
@@ -20,7 +20,7 @@ CONTACTS = tuple(PAPER_GAINS)
 LABEL = "simulated"
 
 _DISPERSION_DEG = 15.5
-# Picked so that seed 0 shows the paper's pattern: linear regression fails, and networks do better.
+# Picked so that seed 0 shows the pattern of that table: networks beat linear regression.
 _CALIBRATED_DRAW = 1375
 _NOISE_SHARE = 0.68
 NOISE_DEG = _NOISE_SHARE * _DISPERSION_DEG * np.array([1, 2]) / np.sqrt(5)
@@ -55,10 +55,28 @@ def _random_field(
 
 
 class Volunteer:
-    """One simulated person with four contacts around the optic nerve.
+    """One simulated person, with contacts at 0°, 90°, 180° and 270° around the optic nerve.
 
-    The phosphene's place follows the share of fibres recruited (`recruitment`), that share summed
-    over the train (`summation`), or a smooth random function of all four inputs (`smooth`).
+    Parameters
+    ----------
+    mechanism : {"recruitment", "summation", "smooth"}, default "recruitment"
+        The phosphene's place follows the share of fibres recruited, that share summed over the
+        train, or a smooth random function of all four inputs.
+    seed : int, default 0
+        Each seed is another person.
+
+    Attributes
+    ----------
+    name : str
+        What its trials have under `patient`.
+    threshold : Threshold
+        Its true threshold, in µA.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Volunteer("smooth", seed=3).name
+    'simulated-smooth-3'
     """
 
     def __init__(self, mechanism: str = "recruitment", seed: int = 0) -> None:
@@ -68,7 +86,7 @@ class Volunteer:
         random = generator(seed, Stream.ANATOMY, _CALIBRATED_DRAW)
         self._grow_nerve(random)
         self._smooth = {name: _random_field(random, 4, _SMOOTH_LENGTH, 2) for name in CONTACTS}
-        self.threshold = _unlike_the_paper(random) if mechanism == "summation" else Threshold()
+        self.threshold = _perturbed_threshold(random) if mechanism == "summation" else Threshold()
         self._typical = {name: self.stimuli(name, 2000, random) for name in CONTACTS}
         self._calibration = {}
         for name, stimuli in self._typical.items():
@@ -79,8 +97,32 @@ class Volunteer:
                 wanted / np.sqrt(places.var(axis=0).sum()),
             )
 
+    def __repr__(self) -> str:
+        return f"Volunteer({self.mechanism!r}, seed={self.seed})"
+
     def stimuli(self, contact: object, count: int, random: np.random.Generator) -> Floats:
-        """Random (count, 4) stimuli from 1 to 6 times threshold, within the stimulator's limits."""
+        """Draw stimuli from 1 to 6 times threshold, of at most 3,000 µA and 300 nC a phase.
+
+        Parameters
+        ----------
+        contact : str or int
+            0, 90, 180 or 270.
+        count : int
+            How many to draw.
+        random : numpy.random.Generator
+            The source of all chance.
+
+        Returns
+        -------
+        ndarray, shape (count, 4)
+            The current in µA, the phase in µs, the pulses and the rate in Hz.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.Volunteer().stimuli(90, 5, np.random.default_rng(0)).shape
+        (5, 4)
+        """
         drawn = 4 * count + 100
         trains = np.column_stack(
             [
@@ -95,14 +137,56 @@ class Volunteer:
         return np.column_stack([current, trains])[safe][:count]
 
     def position_deg(self, stimuli: Floats, contact: object) -> Floats:
-        """Where each of (rows, 4) stimuli truly appears, without the noise of a report."""
+        """Where each stimulus truly appears, without the noise of a report.
+
+        Parameters
+        ----------
+        stimuli : ndarray, shape (rows, 4)
+            The current in µA, the phase in µs, the pulses and the rate in Hz.
+        contact : str or int
+            0, 90, 180 or 270.
+
+        Returns
+        -------
+        ndarray, shape (rows, 2)
+            x and y in the visual field, in degrees.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.Volunteer().position_deg(np.array([[600.0, 100, 1, 1]]), 90).shape
+        (1, 2)
+        """
         middle, stretch = self._calibration[contact_name(contact)]
         return middle + stretch * (self._uncalibrated(stimuli, contact_name(contact)) - middle)
 
     def report(
         self, stimuli: Floats, contact: object, random: np.random.Generator
     ) -> dict[str, np.ndarray]:
-        """The columns of a table of trials. What was not seen is NaN or empty."""
+        """Answer some stimuli on one contact, with noise.
+
+        Parameters
+        ----------
+        stimuli : ndarray, shape (rows, 4)
+            The current in µA, the phase in µs, the pulses and the rate in Hz.
+        contact : str or int
+            0, 90, 180 or 270.
+        random : numpy.random.Generator
+            The source of all chance.
+
+        Returns
+        -------
+        dict of str to ndarray, shape (rows,)
+            The columns of a table of trials, with places in degrees. The report of a trial that was
+            not seen is NaN or empty.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> stimuli = np.array([[10.0, 100, 1, 1], [2000, 100, 1, 1]])
+        >>> photopsia.Volunteer().report(stimuli, 90, np.random.default_rng(0))["seen"]
+        array([0, 1])
+        """
         name, count = contact_name(contact), len(stimuli)
         seen = random.random(count) < self.threshold.chance_seen(stimuli, name)
         noise = random.normal(size=(count, 2))
@@ -134,7 +218,24 @@ class Volunteer:
         }
 
     def trials(self, count: int) -> dict[str, np.ndarray]:
-        """`count` random trials on each contact, in sessions that visit every contact."""
+        """Run random trials, in sessions that visit every contact.
+
+        Parameters
+        ----------
+        count : int
+            The number of trials on each contact.
+
+        Returns
+        -------
+        dict of str to ndarray, shape (4 * count,)
+            The columns of `report`, with `session` and `patient`.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> len(photopsia.Volunteer().trials(5)["x_deg"])
+        20
+        """
         random = generator(self.seed, Stream.SAMPLING)
         parts = [self.report(self.stimuli(name, count, random), name, random) for name in CONTACTS]
         table = {key: np.column_stack([part[key] for part in parts]).ravel() for key in parts[0]}
@@ -145,7 +246,26 @@ class Volunteer:
         }
 
     def answers(self, stimuli: Floats, contacts: np.ndarray) -> dict[str, np.ndarray]:
-        """The trials for these (rows, 4) stimuli, in order. Other stimuli get other noise."""
+        """Answer stimuli on any contacts, in order. The same stimuli get the same noise.
+
+        Parameters
+        ----------
+        stimuli : ndarray, shape (rows, 4)
+            The current in µA, the phase in µs, the pulses and the rate in Hz.
+        contacts : ndarray of str, shape (rows,)
+            Each row's contact.
+
+        Returns
+        -------
+        dict of str to ndarray, shape (rows,)
+            The columns of `report`, with `patient`.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.Volunteer().answers(np.array([[2000.0, 100, 1, 1]]), np.array(["90"]))["seen"]
+        array([1])
+        """
         random = generator(self.seed, Stream.ANSWERS, zlib.crc32(stimuli.tobytes()))
         parts = [self.report(stimuli[contacts == n], n, random) for n in np.unique(contacts)]
         back = contacts.argsort(kind="stable").argsort()
@@ -194,11 +314,11 @@ class Volunteer:
         return self._place[name].mean(axis=0) + _FIELD_DEG * self._smooth[name](scaled) / 4
 
 
-def _unlike_the_paper(random: np.random.Generator) -> Threshold:
-    paper = Threshold()
+def _perturbed_threshold(random: np.random.Generator) -> Threshold:
+    published = Threshold()
     names = ("rheobase_ua", "summation_ua", "criterion", "membrane_us", "leak_ms")
     return replace(
-        paper,
-        gains={name: gain * random.uniform(0.7, 1.3) for name, gain in paper.gains.items()},
-        **{name: getattr(paper, name) * random.uniform(0.7, 1.3) for name in names},
+        published,
+        gains={name: gain * random.uniform(0.7, 1.3) for name, gain in published.gains.items()},
+        **{name: getattr(published, name) * random.uniform(0.7, 1.3) for name in names},
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.core.trains import Stimuli
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.simulation import is_simulated
 
 POSITION, SEEN = "position", "seen"
@@ -41,11 +41,11 @@ class Trials:
     source: str
     input_names: tuple[str, ...]
     group_names: tuple[str, ...]
-    stimuli: Stimuli
+    stimuli: GroupedInputs
     reports: Mapping[Feature, Floats]
     pulse_trains: bool
     lines: Callable[[np.ndarray], str]
-    painful: Stimuli
+    painful: GroupedInputs
     shams: tuple[int, int] = (0, 0)
     originals: np.ndarray | None = None
     seen: Floats | None = None

@@ -53,7 +53,7 @@ class Drawing:
         return self.canvas.around(low, high, _VIEW_CELLS)
 
     def light(self, trains: slice = slice(None)) -> Floats:
-        """Some trains' expected light on `view`. Doubt about a place spreads it."""
+        """Some trains' expected light on `view`. An uncertain place spreads it."""
         spreads = self.dictionary.spreads_deg[self.schedule.phosphenes]
         return self.view.light(self.places_deg[trains], spreads[trains])
 
@@ -63,6 +63,6 @@ class Drawing:
 
     @cached_property
     def unreached_share(self) -> float:
-        """Of the ink."""
+        """The share of the ink, from 0 to 1, that no phosphene comes near."""
         ink = self.canvas.ink
         return float(ink[~self.reached(self.canvas)].sum() / ink.sum()) if ink.any() else 0.0

@@ -6,7 +6,7 @@ from photopsia.common.arrays import Floats, Integers
 from photopsia.fitting.exposure import levels
 from photopsia.fitting.threshold import Threshold
 from photopsia.planning.envelope import Envelope
-from photopsia.planning.repertoire import painful_multiple
+from photopsia.planning.feasible_set import painful_multiple
 from photopsia.planning.thresholds import MAX_RISE, Thresholds, as_strong_ua
 
 MOST_THRESHOLDS = 6.0

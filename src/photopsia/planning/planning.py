@@ -7,14 +7,15 @@ import numpy as np
 from photopsia.common.arrays import Floats
 from photopsia.common.seeds import Stream, generator
 from photopsia.core.limits import Limits
-from photopsia.core.trains import Stimuli
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.models.catalogue import DEFAULT, MODELS
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.fitted_model import FittedModel
+from photopsia.fitting.models.prediction import chance_seen
 from photopsia.fitting.models.updating import map_of
-from photopsia.fitting.regressors.family import Fitted
+from photopsia.fitting.regressors.base import Fitted
 from photopsia.fitting.regressors.gaussian import Kernel
 from photopsia.planning.envelope import Envelope
-from photopsia.planning.repertoire import Repertoire, usable
+from photopsia.planning.feasible_set import FeasibleSet, usable
 
 _CANDIDATES = 400
 # A fitted kernel is too sure of what does not matter, so plans also allow for a faint map that
@@ -23,31 +24,31 @@ _UNFORESEEN = Kernel(0.15, 0, 0, np.array([0.3, 0.3, 0.3, 0.3, 2, 2]))
 
 
 def next_trials(
-    model: PatientModel,
+    model: FittedModel,
     contacts: Sequence[str],
     count: int,
     limits: Limits,
     beyond_tested: bool,
     seed: int,
     notes: list[str],
-) -> tuple[Stimuli, dict[str, Envelope]]:
+) -> tuple[GroupedInputs, dict[str, Envelope]]:
     """The batch that most lowers the variance of position over all that may be proposed."""
     # Keyed by the number of trials too, so that each batch draws from fresh candidates.
     random = generator(seed, Stream.CANDIDATES, len(model.history.stimuli))
-    repertoires = Repertoire.of_contacts(model, contacts, limits, beyond_tested, probing=True)
+    feasible = FeasibleSet.of_contacts(model, contacts, limits, beyond_tested, probing=True)
     size = max(_CANDIDATES, int(1.2 * count / len(contacts)))
-    pools = usable({name: one.draw(size, random) for name, one in repertoires.items()}, notes)
+    pools = usable({name: one.draw(size, random) for name, one in feasible.items()}, notes)
     # The contacts with the fewest positions so far are served first.
     names = sorted(pools, key=lambda name: len(model.history.placed(name)))
     steps, batches = shares(count, len(names)), []
     for name, own in zip(names, steps, strict=True):
-        pool = Stimuli(pools[name], np.full(len(pools[name]), name))
-        x = model.encoding.matrix(MODELS[DEFAULT].view, pool)
+        pool = GroupedInputs(pools[name], np.full(len(pools[name]), name))
+        x = model.transformer.matrix(MODELS[DEFAULT].view, pool)
         batches.append(
-            pool.values[_most_telling(map_of(model, name), x, model.chance_seen(pool), own)]
+            pool.values[_most_telling(map_of(model, name), x, chance_seen(model, pool), own)]
         )
-    batch = Stimuli(np.vstack(batches), np.repeat(names, steps))
-    return batch[random.permutation(count)], {name: repertoires[name].envelope for name in names}
+    batch = GroupedInputs(np.vstack(batches), np.repeat(names, steps))
+    return batch[random.permutation(count)], {name: feasible[name].envelope for name in names}
 
 
 def _most_telling(fitted: Fitted, x: Floats, chance: Floats, count: int) -> list[int]:

@@ -82,11 +82,11 @@ class _Optimised:
             self._aim(head)
         if not allowed[self._on_ink].any():
             return None
-        chances, slots = self._dictionary.chances, self._dictionary.slots_ms
+        seen, slots = self._dictionary.seen_probabilities, self._dictionary.slots_ms
         gain = np.einsum("ij,ij->i", self._down @ (self._canvas.ink / self._light), self._across)
-        best = np.where(allowed[self._on_ink], gain * (chances / slots)[self._on_ink], -1).argmax()
+        best = np.where(allowed[self._on_ink], gain * (seen / slots)[self._on_ink], -1).argmax()
         chosen = int(self._on_ink[best])
-        self._light += chances[chosen] * np.outer(self._down[best], self._across[best])
+        self._light += seen[chosen] * np.outer(self._down[best], self._across[best])
         return chosen
 
     def _aim(self, head: Floats) -> None:

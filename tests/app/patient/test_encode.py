@@ -39,7 +39,7 @@ def known(drawn):
     return drawn.dictionary
 
 
-def test_the_dictionary_is_what_predict_says_with_honest_doubt(person, fitted, drawn):
+def test_the_dictionary_is_what_predict_says_with_honest_deviations(person, fitted, drawn):
     table = drawn.phosphenes
     np.testing.assert_allclose(table[PREDICTED], predict(fitted, table).table[PLACE], atol=0.006)
     missed = true_places(person.person, table) - table[PREDICTED].to_numpy()

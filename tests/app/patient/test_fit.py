@@ -158,7 +158,7 @@ def test_a_model_survives_windows_line_ends_and_a_byte_order_mark(folder, tmp_pa
     (tmp_path / "model.json").write_text(
         (folder / "model.json").read_text(), "utf-8-sig", newline="\r\n"
     )
-    assert load_model(tmp_path).encoding == load_model(folder).encoding
+    assert load_model(tmp_path).transformer == load_model(folder).transformer
 
 
 def test_stimuli_that_no_one_trial_covers_are_marked(fitted, trials):
@@ -173,7 +173,10 @@ def test_stimuli_that_no_one_trial_covers_are_marked(fitted, trials):
 
 def test_the_report_has_the_papers_tables_and_figures(folder):
     page = (folder / "report.html").read_text("utf-8")
-    assert page.index("simulated volunteer") < page.index("Use gp") < page.index("<table")
+    assert "simulated volunteer" in re.search("<h1>(.*?)</h1>", page, re.S)[1]
+    recommended = re.findall(r'<tr class="lead"><td class="name">(.*?)<', page)
+    assert recommended[0] == load_model(folder).recommended["position"]
+    assert f"Use {recommended[0]}" in page
     assert re.search(r"Of 3,200 perceptron fits, [1-9]\d* diverged", page)
     sources = re.findall(r'(?:src|href)="([^"]{0,22})', page)
     assert sources == ["data:image/png;base64,"] * 4
@@ -188,11 +191,11 @@ def test_results_do_not_depend_on_jobs_or_on_other_models(fitted, trials):
 def test_the_report_says_which_threshold_it_used(trials):
     def source(table, **options):
         result = fit(table, models="hybrid-linear", targets=PLACE, **QUICK, **options)
-        return str(result), result.model.encoding.threshold
+        return str(result), result.model.transformer.threshold
 
     assert "fitted to this patient's 400 seen" in source(trials)[0]
     text, threshold = source(trials, paper_threshold=True)
-    assert "paper's constants" in text
+    assert "constants of Archambeau et al. 2004" in text
     assert threshold == Threshold()
     renamed = (
         trials.dropna().drop(columns="seen").replace({"contact": {"0": "A", "90": "B", "180": "B"}})
@@ -322,7 +325,7 @@ def test_false_alarms_on_sham_trials_enter_the_threshold():
 
     def threshold_ua(table):
         table = table.assign(contact="A", duration_us=100, pulses=1)
-        found = fit(table, folds=2, **QUICK).model.encoding.threshold
+        found = fit(table, folds=2, **QUICK).model.transformer.threshold
         return found.current_ua(np.array([100.0, 1, 1]), "A")
 
     assert threshold_ua(pd.concat([real, shams])) == pytest.approx(100, rel=0.1)

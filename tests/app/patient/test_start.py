@@ -74,7 +74,7 @@ def test_fit_suggest_and_update_all_take_a_search(tmp_path):
     fitted = fit(search, jobs=1)
     assert "no map yet" in str(fitted)
     assert b"Cross-validation" not in fitted.files()[fitted.shown_file]
-    own = fitted.model.encoding.threshold.current_ua(np.array([975.0, 1, 1]), "C3")
+    own = fitted.model.transformer.threshold.current_ua(np.array([975.0, 1, 1]), "C3")
     assert own == pytest.approx(25, rel=0.2)
     pd.testing.assert_frame_equal(suggest(fitted.save(tmp_path), **ONE_PULSE).table, first)
     assert 22 <= first.current_ua[0] <= 26

@@ -14,10 +14,10 @@ from photopsia import (
     update,
     volunteer,
 )
-from photopsia.core.trains import STIMULUS, Stimuli
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.models.updating import map_of
 from photopsia.fitting.regressors.gaussian import Kernel
-from photopsia.planning.planning import _UNFORESEEN
 from tests.patients import PLACE, STIMULATOR, quick_fit
 
 
@@ -66,11 +66,12 @@ def test_a_batch_leaves_less_variance_than_any_random_one_by_scikit_learn(person
     process = map_of(model, "90")
     ours = Kernel.of(process.state["log_constants"])
     kernel = ours.signal * Matern(1 / ours.relevance, nu=2.5) + ours.trend / 6 * DotProduct(6**0.5)
-    kernel += _UNFORESEEN.signal * Matern(1 / _UNFORESEEN.relevance, nu=2.5)
+    # A plan must also allow for a faint map that the fit missed, and that varies with recruitment.
+    kernel += 0.15 * Matern([3, 3, 3, 3, 0.5, 0.5], nu=2.5)
 
     def inputs(values):
-        stimuli = Stimuli(values, np.full(len(values), "90"))
-        return process.scaled(model.encoding.matrix("physiological", stimuli))
+        stimuli = GroupedInputs(values, np.full(len(values), "90"))
+        return process.scaled(model.transformer.matrix("physiological", stimuli))
 
     everywhere = inputs(person.person.stimuli(90, 400, random))
 

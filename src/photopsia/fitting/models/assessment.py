@@ -1,14 +1,14 @@
 """What a fit found: each model's errors, and which to recommend."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from photopsia.common.arrays import Floats, Integers
-from photopsia.fitting.models.catalogue import DEFAULT
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.catalogue import DEFAULT, EVERY_MODEL
+from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.fitting.models.protocol import Protocol
 from photopsia.fitting.models.validation import Validation
 from photopsia.fitting.trials import Feature, Trials
@@ -52,11 +52,15 @@ class Assessed:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Every model of one feature. `groups` has the group of each of the table's trials."""
+    """Every model of one feature. `groups` has the group of each of the table's trials.
+
+    `asked` are the models to recommend among. Any other ran only so that one can be saved.
+    """
 
     feature: Feature
     assessed: tuple[Assessed, ...]
     groups: np.ndarray
+    asked: Sequence[str]
 
     @property
     def models(self) -> list[str]:
@@ -78,20 +82,31 @@ class Comparison:
 
     @property
     def recommended(self) -> str:
-        """The default, unless another is clearly better or the mean is no worse.
+        """The one that the result of the fit predicts with."""
+        return self._best(self.asked)
 
-        Taking whichever came out lowest would make its error look smaller than it is.
-        """
-        lowest = min(self.models, key=self.rmse)
-        if DEFAULT not in self.models or _clearly_less(self._losses(lowest), self._losses(DEFAULT)):
-            return lowest
-        no_use = "mean" in self.models and self.rmse("mean") <= self.rmse(DEFAULT)
-        return "mean" if no_use else DEFAULT
+    @property
+    def saved(self) -> str:
+        """The one that a saved folder recommends, which is never the user's own estimator."""
+        built_in = [name for name in self.models if name in EVERY_MODEL]
+        name = self.recommended
+        return name if name in built_in or not built_in else self._best(built_in)
 
     @property
     def informative(self) -> bool:
         """Whether the recommended model clearly beats each group's mean."""
         return _clearly_less(self._losses(self.recommended), self._from_mean())
+
+    def _best(self, models: Sequence[str]) -> str:
+        """The default, unless another is clearly better or the mean is no worse.
+
+        Taking whichever came out lowest would make its error look smaller than it is.
+        """
+        lowest = min(models, key=self.rmse)
+        if DEFAULT not in models or _clearly_less(self._losses(lowest), self._losses(DEFAULT)):
+            return lowest
+        no_use = "mean" in models and self.rmse("mean") <= self.rmse(DEFAULT)
+        return "mean" if no_use else DEFAULT
 
     def _losses(self, model: str) -> Floats:
         return np.concatenate([one.validation.losses.sum(axis=1) for one in self.of(model)])
@@ -117,7 +132,7 @@ class Assessment:
 
     trials: Trials
     protocol: Protocol
-    model: PatientModel
+    model: FittedModel
     comparisons: Mapping[str, Comparison]
     threshold_source: str
     notes: tuple[str, ...]

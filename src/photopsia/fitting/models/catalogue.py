@@ -1,4 +1,4 @@
-"""The named models: a family of regressors, and a view of the stimulus."""
+"""The named models: an estimator, and a view of the stimulus."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.core.trains import Stimuli
-from photopsia.fitting.regressors.family import Family
+from photopsia.common.own_stages import StageKind
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.regressors.base import Estimator
 from photopsia.fitting.regressors.gaussian import GaussianProcess
 from photopsia.fitting.regressors.linear import Linear, Mean
 from photopsia.fitting.regressors.perceptron import Perceptron
@@ -23,14 +24,14 @@ View = Literal["raw", "useful", "log", "physiological"]
 class Model:
     """`words` is how a report names it."""
 
-    family: Family
+    estimator: Estimator
     view: View
     words: str
 
     @property
     def is_network(self) -> bool:
         """Whether it has a size to choose, and so is slow to validate."""
-        return isinstance(self.family, Perceptron | Radial)
+        return isinstance(self.estimator, Perceptron | Radial)
 
 
 MODELS: Mapping[str, Model] = MappingProxyType(
@@ -50,17 +51,26 @@ MODELS: Mapping[str, Model] = MappingProxyType(
 )
 DEFAULT = "gp"
 ALONE = "gp-alone"
-"""With a prior, `gp` borrows from it, and this baseline shows what that is worth."""
+"""With a prior, `gp` transfers from it, and this baseline shows what that is worth."""
 EVERY_MODEL: Mapping[str, Model] = MappingProxyType(
     {**MODELS, ALONE: Model(GaussianProcess(), "physiological", "a process without the prior")}
+)
+
+MODEL_STAGES = StageKind(
+    "model", "models", tuple(MODELS), ("fit", "predict"), reserved=(ALONE, "threshold")
 )
 
 # Added to P·S, so that stimuli far below threshold have a logarithm.
 _LEAST_DRIVE = 0.05
 
 
+def view_of(name: str) -> View:
+    """A user's own estimator gets the inputs as they stand in the table."""
+    return EVERY_MODEL[name].view if name in EVERY_MODEL else "raw"
+
+
 @dataclass(frozen=True)
-class Encoding:
+class FeatureTransformer:
     """How stimuli become a regressor's inputs. It is learned from stimuli, never from reports.
 
     Each input's logarithm is taken after adding its offset; None leaves the input as it is. Only
@@ -74,9 +84,9 @@ class Encoding:
 
     @classmethod
     def of(
-        cls, stimuli: Stimuli, threshold: Threshold | None, pooled: tuple[str, ...]
-    ) -> "Encoding":
-        """The encoding that suits these stimuli."""
+        cls, stimuli: GroupedInputs, threshold: Threshold | None, pooled: tuple[str, ...]
+    ) -> "FeatureTransformer":
+        """The transformer that suits these stimuli."""
         values = stimuli.values
         if threshold is None:
             return cls(tuple(map(_log_offset, values.T)), None, 1.0, pooled)
@@ -84,14 +94,14 @@ class Encoding:
         usual_hz = float(np.median(frequencies)) if len(frequencies) else 1.0
         return cls((0.0,) * 4, threshold, usual_hz, pooled)
 
-    def completed(self, stimuli: Stimuli) -> Floats:
+    def completed(self, stimuli: GroupedInputs) -> Floats:
         """The values, with one frequency for all single pulses, since they have none."""
         values = stimuli.values.copy()
         if self.threshold is not None:
             values[values[:, 2] == 1, 3] = self.single_pulse_hz
         return values
 
-    def matrix(self, view: View, stimuli: Stimuli) -> Floats:
+    def matrix(self, view: View, stimuli: GroupedInputs) -> Floats:
         """(rows, inputs) for a regressor."""
         values, threshold = self.completed(stimuli), self.threshold
         columns = list(values.T)

@@ -13,13 +13,21 @@ from photopsia.common.parallel import Workers
 from photopsia.common.seeds import Stream, generator
 from photopsia.fitting.models import validation
 from photopsia.fitting.models.assessment import Assessed, Assessment, Comparison
-from photopsia.fitting.models.catalogue import ALONE, DEFAULT, EVERY_MODEL, MODELS, Encoding
+from photopsia.fitting.models.catalogue import (
+    ALONE,
+    DEFAULT,
+    EVERY_MODEL,
+    MODELS,
+    FeatureTransformer,
+    view_of,
+)
+from photopsia.fitting.models.fitted_model import FittedModel, Predictor, estimator_for, lone_notes
 from photopsia.fitting.models.history import MIN_OF_EACH_ANSWER, History
-from photopsia.fitting.models.patient_model import PatientModel, Predictor, family_for
-from photopsia.fitting.models.prior import Earlier
+from photopsia.fitting.models.prior import PriorSubject
 from photopsia.fitting.models.protocol import MIN_TRIALS, Protocol
 from photopsia.fitting.models.threshold_fit import Evidence, choose_threshold
-from photopsia.fitting.regressors.family import Family
+from photopsia.fitting.regressors.base import Estimator
+from photopsia.fitting.regressors.own import OwnEstimator
 from photopsia.fitting.threshold import Threshold
 from photopsia.fitting.trials import POOLED, POSITION, SEEN, Feature, Trials
 
@@ -31,10 +39,11 @@ def fit_patient(
     measured: Evidence | None,
     protocol: Protocol,
     workers: Workers,
-    prior: Sequence[Earlier] = (),
+    prior: Sequence[PriorSubject] = (),
 ) -> Assessment:
     """Validate and fit. `measured` holds the patient's own thresholds, if there are any."""
     notes = list(trials.notes)
+    own = {name: OwnEstimator(name, regressor) for name, regressor in protocol.own.items()}
     history = History.of(trials, measured)
     answers = history.answers
     # A search for thresholds is mostly unseen, and is worth fitting without its few reports.
@@ -47,37 +56,43 @@ def fit_patient(
     if not features and answers is None:
         raise InputError(f"{trials.source} has nothing to fit. {' '.join(notes[-1:])}")
     threshold, source = _threshold(trials, measured, answers, protocol)
-    encoding = Encoding.of(trials.stimuli, threshold, trials.groups if protocol.pool else ())
+    transformer = FeatureTransformer.of(
+        trials.stimuli, threshold, trials.groups if protocol.pool else ()
+    )
     if features:
-        _check_constants(trials, encoding, left_out, notes)
+        _check_constants(trials, transformer, left_out, notes)
 
+    asked = {f: _with_prior(protocol.models_for(f, trials), f, prior) for f in features}
     jobs = [
         _Job(
             feature,
             name,
             group,
             rows,
-            family_for((feature.name, name, group), encoding, prior),
-            encoding.matrix(EVERY_MODEL[name].view, trials.stimuli[rows]),
+            own.get(name) or estimator_for((feature.name, name, group), transformer, prior),
+            transformer.matrix(view_of(name), trials.stimuli[rows]),
             trials.reports[feature][rows],
             protocol.units(trials, rows),
             protocol,
         )
         for feature in features
-        for name in _with_prior(protocol.models_for(feature, trials), feature, prior)
+        for name in _with_one_to_save(asked[feature])
         for group, rows in protocol.row_sets(feature, trials)
     ]
     done = list(workers.map_in_processes(_Job.run, jobs, "Validating models"))
     comparisons = {
         feature.name: Comparison(
-            feature, tuple(one for one, _ in done if one.feature == feature), trials.stimuli.groups
+            feature,
+            tuple(one for one, _ in done if one.feature == feature),
+            trials.stimuli.groups,
+            asked[feature],
         )
         for feature in features
     }
-    model = PatientModel(
+    model = FittedModel(
         input_names=trials.input_names,
         group_names=trials.group_names,
-        encoding=encoding,
+        transformer=transformer,
         features=tuple(features),
         predictors={(one.feature.name, one.model, one.group): fitted for one, fitted in done},
         recommended={name: comparison.recommended for name, comparison in comparisons.items()},
@@ -87,8 +102,16 @@ def fit_patient(
         paper_threshold=protocol.paper_threshold,
         seed=protocol.seed,
         left_out=left_out,
+        own_names=tuple(name for name in own if any(name in names for names in asked.values())),
+        substitutes={
+            name: (one.recommended, one.saved)
+            for name, one in comparisons.items()
+            if one.recommended in own
+        },
     )
-    notes += model.lone_notes(trials.lines)
+    if unused := ", ".join(name for name in own if name not in model.own_names):
+        notes.append(f"Not fitted, as there is no feature of numbers to predict: {unused}.")
+    notes += lone_notes(model, trials.lines)
     # Each series of a search ends on its one seen trial, which no held-out score can judge.
     seen_enough = np.sum(history.seen == 1) >= MIN_OF_EACH_ANSWER
     if answers is not None and seen_enough and (features or not is_search or not trials.reports):
@@ -108,27 +131,32 @@ class _Job:
     model: str
     group: str
     rows: Integers
-    family: Family
+    estimator: Estimator
     x: Floats
     y: Floats
     units: Integers
     protocol: Protocol
 
     def run(self) -> tuple[Assessed, Predictor]:
-        family, folds = self.family, folds_for(self.units, self.protocol, self.feature)
+        estimator, folds = self.estimator, folds_for(self.units, self.protocol, self.feature)
         # Keyed by name, so that a model's result does not depend on which others are fitted.
         key = zlib.crc32(f"{self.feature.name}/{self.model}".encode())
         random = generator(self.protocol.seed, Stream.WEIGHTS, key)
-        found = validation.cross_validate(family, self.x, self.y, folds, self.units, random)
+        found = validation.cross_validate(estimator, self.x, self.y, folds, self.units, random)
         predictor = Predictor(
-            validation.refit(family, self.x, self.y, found, random), found.interval_factor
+            validation.refit(estimator, self.x, self.y, found, random), found.interval_factor
         )
         return Assessed(self.feature, self.model, self.group, self.rows, self.y, found), predictor
 
 
-def _with_prior(names: list[str], feature: Feature, prior: Sequence[Earlier]) -> list[str]:
-    borrows = prior and feature.name == POSITION
-    return list(dict.fromkeys([*names, DEFAULT, ALONE])) if borrows else names
+def _with_prior(names: list[str], feature: Feature, prior: Sequence[PriorSubject]) -> list[str]:
+    transfers = prior and feature.name == POSITION
+    return list(dict.fromkeys([*names, DEFAULT, ALONE])) if transfers else names
+
+
+def _with_one_to_save(names: list[str]) -> list[str]:
+    """The user's own estimators are never stored, so a built-in one must run beside them."""
+    return names if any(name in EVERY_MODEL for name in names) else [DEFAULT, *names]
 
 
 def _fittable(
@@ -161,9 +189,12 @@ def _fittable(
 
 
 def _check_constants(
-    trials: Trials, encoding: Encoding, left_out: dict[str, list[str]], notes: list[str]
+    trials: Trials,
+    transformer: FeatureTransformer,
+    left_out: dict[str, list[str]],
+    notes: list[str],
 ) -> None:
-    values, names = encoding.completed(trials.stimuli), np.array(trials.input_names)
+    values, names = transformer.completed(trials.stimuli), np.array(trials.input_names)
     constant = np.ptp(values, axis=0) == 0
     listed = ", ".join(names[constant])
     if constant.all():
@@ -174,7 +205,7 @@ def _check_constants(
         notes.append(
             f"Constant in every trial, so the model knows nothing of its effect: {listed}."
         )
-    for group in () if encoding.pooled else trials.groups:
+    for group in () if transformer.pooled else trials.groups:
         if any(group in groups for groups in left_out.values()):
             continue
         own = list(names[(np.ptp(values[trials.stimuli.groups == group], axis=0) == 0) & ~constant])
@@ -218,9 +249,9 @@ def _validate_seen(
         rows = np.flatnonzero(stimuli.groups == (stimuli.groups if group is None else group))
         y, means = seen[rows, None].astype(float), chance[None, None, rows, None]
         found = validation.summarise(
-            MODELS["mean"].family, [{}], means, np.ones_like(means), y, units[rows], random
+            MODELS["mean"].estimator, [{}], means, np.ones_like(means), y, units[rows], random
         )
         assessed.append(
             Assessed(_SEEN, "threshold", POOLED if group is None else group, asked[rows], y, found)
         )
-    return Comparison(_SEEN, tuple(assessed), trials.stimuli.groups)
+    return Comparison(_SEEN, tuple(assessed), trials.stimuli.groups, ["threshold"])

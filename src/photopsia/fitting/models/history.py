@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.core.trains import Stimuli
 from photopsia.fitting.exposure import Exposure, lone
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.models.threshold_fit import Evidence
 from photopsia.fitting.threshold import Threshold
 from photopsia.fitting.trials import POSITION, Trials
@@ -24,11 +24,11 @@ class History:
     `Trials` has them.
     """
 
-    stimuli: Stimuli
+    stimuli: GroupedInputs
     seen: Floats
     places: Floats
     measured: Evidence | None = None
-    painful: Stimuli = field(default_factory=Stimuli.none)
+    painful: GroupedInputs = field(default_factory=GroupedInputs.none)
     shams: tuple[int, int] = (0, 0)
 
     @classmethod
@@ -43,7 +43,7 @@ class History:
     @classmethod
     def none(cls, measured: Evidence | None) -> "History":
         """No trials yet."""
-        return cls(Stimuli.none(), np.empty(0), np.empty((0, 2)), measured)
+        return cls(GroupedInputs.none(), np.empty(0), np.empty((0, 2)), measured)
 
     def then(self, later: "History") -> "History":
         """Both histories' trials."""

@@ -1,4 +1,4 @@
-"""What earlier patients' models say about a new patient."""
+"""What prior subjects' models say about a new patient."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.fitting.regressors.borrowing import Borrowing
-from photopsia.fitting.regressors.family import Fitted
+from photopsia.fitting.regressors.base import Fitted
+from photopsia.fitting.regressors.transfer import TransferProcess
 from photopsia.fitting.threshold import Threshold
 
-MAX_EARLIER = 20
+MAX_PRIOR_SUBJECTS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Earlier:
-    """One earlier patient's threshold and, by contact, their process for position."""
+class PriorSubject:
+    """An earlier patient's threshold and, by contact, their process for position."""
 
     name: str
     threshold: Threshold
@@ -40,10 +40,12 @@ class Earlier:
         middle[0] += np.log(
             threshold.current_ua(usual, contact) / self.threshold.current_ua(usual, theirs)
         ).item()
-        return Fitted(fitted.family, fitted.state | {"x_mean": middle})
+        return Fitted(fitted.estimator, fitted.state | {"x_mean": middle})
 
 
-def borrowing(prior: Sequence[Earlier], contact: str, threshold: Threshold) -> Borrowing:
+def transfer_process(
+    prior: Sequence[PriorSubject], contact: str, threshold: Threshold
+) -> TransferProcess:
     """The regressor for one of the new patient's contacts."""
-    maps = (earlier.map_for(contact, threshold) for earlier in prior)
-    return Borrowing(tuple(filter(None, maps)), np.array([one.kernel for one in prior]))
+    maps = (subject.map_for(contact, threshold) for subject in prior)
+    return TransferProcess(tuple(filter(None, maps)), np.array([one.kernel for one in prior]))

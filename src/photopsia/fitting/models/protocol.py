@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from photopsia.common.arrays import Integers
-from photopsia.common.errors import InputError, as_names, one_of, whole_number
+from photopsia.common.errors import InputError, whole_number
+from photopsia.common.own_stages import DistinctNames, OwnStage, as_stages
 from photopsia.common.seeds import checked_seed
-from photopsia.fitting.models.catalogue import DEFAULT, MODELS
+from photopsia.fitting.models.catalogue import DEFAULT, MODEL_STAGES, MODELS
 from photopsia.fitting.trials import POOLED, Feature, Trials
 
 MIN_TRIALS, MAX_TRIALS = 10, 20_000
@@ -19,7 +21,11 @@ _SIDE_REPEATS = 3
 
 @dataclass(frozen=True)
 class Protocol:
-    """`folds` is a number, or "session" to hold out whole sessions. No `models` means all."""
+    """`folds` is a number, or "session" to hold out whole sessions.
+
+    `models` become the built-in names, and then an `OwnStage` for each of the user's estimators.
+    None at all means every built-in model.
+    """
 
     models: tuple[str, ...] = ()
     folds: int | str = 10
@@ -29,14 +35,20 @@ class Protocol:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        names = [one_of("model", name, MODELS) for name in as_names(self.models)]
+        names = dict.fromkeys(map(MODEL_STAGES.resolve, as_stages(self.models)))
+        own = map(DistinctNames(), (name for name in names if isinstance(name, OwnStage)))
         folds = str(self.folds).lower()
         if not (folds == "session" or (folds.isdecimal() and 2 <= int(folds) <= 100)):
             raise InputError(f"folds must be from 2 to 100, or 'session', not {self.folds!r}.")
-        object.__setattr__(self, "models", tuple(name for name in MODELS if name in names))
+        object.__setattr__(self, "models", (*(name for name in MODELS if name in names), *own))
         object.__setattr__(self, "folds", int(folds) if folds.isdecimal() else folds)
         object.__setattr__(self, "repeats", whole_number("repeats", self.repeats, 1, 100))
         object.__setattr__(self, "seed", checked_seed(self.seed))
+
+    @property
+    def own(self) -> dict[str, Any]:
+        """The user's estimators, by the names under which they are reported."""
+        return {str(name): name.content for name in self.models if isinstance(name, OwnStage)}
 
     @property
     def fold_count(self) -> int:
@@ -50,7 +62,7 @@ class Protocol:
     def models_for(self, feature: Feature, trials: Trials) -> list[str]:
         """The networks are for the main features, and classes have only two models."""
         possible = [n for n in MODELS if trials.pulse_trains or MODELS[n].view != "useful"]
-        for name in set(self.models) - set(possible):
+        for name in set(self.models) - {*possible, *self.own}:
             raise InputError(
                 f"{name} needs a threshold, so its inputs must be current, duration, pulses and "
                 "frequency. Leave it out of --models."
@@ -59,7 +71,8 @@ class Protocol:
             possible = ["mean", DEFAULT]
         elif not feature.main:
             possible = [name for name in possible if not MODELS[name].is_network]
-        return [name for name in possible if name in (self.models or MODELS)] or [DEFAULT]
+        own = [] if feature.classes else list(self.own)
+        return [name for name in possible if name in (self.models or MODELS)] + own or [DEFAULT]
 
     def row_sets(self, feature: Feature, trials: Trials) -> Iterator[tuple[str, Integers]]:
         """Each group that gets a model of its own, with its rows that report the feature."""

@@ -1,6 +1,7 @@
 """A patient's own threshold constants, from measured thresholds or from seen and unseen trials.
 
-The fit is a posterior mode. Priors around the paper's constants hold whatever the data leave open.
+The fit is a posterior mode. Priors around the constants of Archambeau et al. 2004 hold whatever the
+data leave open.
 """
 
 from collections.abc import Collection, Iterable
@@ -41,12 +42,12 @@ class Evidence:
 
 
 def paper_gain(group: str) -> float | None:
-    """The paper's K for a contact, which may follow a patient's name, as in "A/90"."""
+    """The published K for a contact, which may follow a patient's name, as in "A/90"."""
     return PAPER_GAINS.get(group.rpartition("/")[2])
 
 
 def paper_threshold(contacts: Iterable[str]) -> Threshold:
-    """The paper's constants. A contact that it does not name gets their mean gain, 1."""
+    """The published constants. A contact that it does not name gets their mean gain, 1."""
     return Threshold({str(name): paper_gain(name) or 1.0 for name in contacts})
 
 
@@ -59,9 +60,9 @@ def choose_threshold(
         kinds = (f"{len(part.contacts):,} {part.kind}" for part in parts)
         source = f"constants fitted to this patient's {' and '.join(kinds)}"
         return fit_threshold(contacts, *parts), source
-    source = "the paper's constants, which belong to another volunteer"
+    source = "the constants of Archambeau et al. 2004, which belong to another volunteer"
     if not all(map(paper_gain, contacts)):
-        source += ", and an assumed gain of 1 for contacts that it does not name"
+        source += ", and an assumed gain of 1 for contacts that they do not name"
     return paper_threshold(contacts), source
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from photopsia.common.arrays import Floats, Integers
-from photopsia.fitting.regressors.family import Family, Fitted, Setting
+from photopsia.fitting.regressors.base import Estimator, Fitted, Setting
 
 COVERAGE = 0.9
 _RESAMPLES = 400
@@ -46,12 +46,12 @@ class Validation:
 
     @property
     def cv_mse(self) -> Floats:
-        """The paper's figure: the cross-validated error at the chosen setting."""
+        """The cross-validated error at the chosen setting, as in Archambeau et al. 2004."""
         return self.curve[self.chosen, np.arange(len(self.chosen))]
 
 
 def cross_validate(
-    family: Family,
+    estimator: Estimator,
     x: Floats,
     y: Floats,
     folds: Integers,
@@ -59,21 +59,23 @@ def cross_validate(
     random: np.random.Generator,
 ) -> Validation:
     """Every setting on every fold, with scaling learned inside the fold."""
-    grid = family.grid(min(int((~held).sum()) for _, held in splits(folds)))
+    grid = estimator.grid(min(int((~held).sum()) for _, held in splits(folds)))
     means, deviations = np.empty((2, len(grid), len(folds), *y.shape))
     fits = recovered = 0
     for repeat, held in splits(folds):
         fresh = x[held]
-        for at, fitted in enumerate(family.fit(x[~held], y[~held], grid, random)):
+        for at, fitted in enumerate(estimator.fit(x[~held], y[~held], grid, random)):
             means[at, repeat, held], deviations[at, repeat, held] = fitted.predict(fresh)
             fits, recovered = fits + y.shape[1], recovered + fitted.recovered
     return replace(
-        summarise(family, grid, means, deviations, y, units, random), fits=fits, recovered=recovered
+        summarise(estimator, grid, means, deviations, y, units, random),
+        fits=fits,
+        recovered=recovered,
     )
 
 
 def summarise(
-    family: Family,
+    estimator: Estimator,
     grid: Sequence[Setting],
     means: Floats,
     deviations: Floats,
@@ -85,7 +87,7 @@ def summarise(
     squared = np.square(means - y)
     by_repeat, by_row = squared.mean(axis=2), squared.mean(axis=1)
     curve = by_repeat.mean(axis=1)
-    chosen, outputs = family.choose(grid, curve.T), np.arange(y.shape[1])
+    chosen, outputs = estimator.choose(grid, curve.T), np.arange(y.shape[1])
     best, deviation = (np.moveaxis(a[chosen, :, :, outputs], 0, -1) for a in (means, deviations))
     # The rank that split-conformal prediction asks for, with this many rows.
     level = min(COVERAGE * (len(y) + 1) / len(y), 1)
@@ -95,7 +97,7 @@ def summarise(
         curve=curve,
         curve_deviation=by_repeat.std(axis=1),
         losses=np.column_stack(
-            [_unbiased(family, grid, by_row[..., at], units, random) for at in outputs]
+            [_unbiased(estimator, grid, by_row[..., at], units, random) for at in outputs]
         ),
         r2=_squared_correlation(best, y).mean(axis=0),
         predicted=best[0],
@@ -104,19 +106,19 @@ def summarise(
 
 
 def refit(
-    family: Family, x: Floats, y: Floats, found: Validation, random: np.random.Generator
+    estimator: Estimator, x: Floats, y: Floats, found: Validation, random: np.random.Generator
 ) -> tuple[Fitted, ...]:
     """On all rows, at the chosen settings: one fit for all outputs, or else one for each."""
     if len(found.grid) == 1:
-        return tuple(family.fit(x, y, found.grid, random))
+        return tuple(estimator.fit(x, y, found.grid, random))
     return tuple(
-        next(family.fit(x, y[:, [output]], [found.grid[at]], random))
+        next(estimator.fit(x, y[:, [output]], [found.grid[at]], random))
         for output, at in enumerate(found.chosen)
     )
 
 
 def _unbiased(
-    family: Family,
+    estimator: Estimator,
     grid: Sequence[Setting],
     losses: Floats,
     units: Integers,
@@ -131,7 +133,7 @@ def _unbiased(
         return losses[0]
     count = units.max() + 1
     weights = random.multinomial(count, np.full(count, 1 / count), _RESAMPLES)[:, units]
-    charged, missed = losses[family.choose(grid, weights @ losses.T)], weights == 0
+    charged, missed = losses[estimator.choose(grid, weights @ losses.T)], weights == 0
     return (charged * missed).sum(axis=0) / missed.sum(axis=0)
 
 

@@ -1,1 +1,1 @@
-"""Families of regressors. A fitted one is plain arrays, so it is saved without pickle."""
+"""Estimators. A fitted built-in one is plain arrays, so it is saved without pickle."""

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from photopsia.common.arrays import Floats
-from photopsia.fitting.regressors.family import Family, Fitted, Setting, State
+from photopsia.fitting.regressors.base import Estimator, Fitted, Setting, State
 
 MAX_EXACT_ROWS = 400
 """Beyond this many, a random subset sets the kernel and anchors it; all rows set the weights."""
@@ -26,7 +26,7 @@ _MIN_NOISE = 1e-5
 _WILD_DEVIATIONS = 3.0
 
 
-class GaussianProcess(Family):
+class GaussianProcess(Estimator):
     """Its kernel's constants are the posterior mode. It has no setting to choose."""
 
     def solve(
@@ -63,8 +63,8 @@ class GaussianProcess(Family):
         return mean, np.outer(np.sqrt(variance), state["spread"])
 
 
-def doubt(fitted: Fitted, x: Floats) -> Floats:
-    """The deviation of the true value, without a report's noise: (rows, outputs)."""
+def posterior_sd(fitted: Fitted, x: Floats) -> Floats:
+    """The posterior standard deviation, without a report's noise: (rows, outputs)."""
     state = fitted.state
     noise = Kernel.of(state["log_constants"]).noise * (state["y_scale"] * state["spread"]) ** 2
     return np.sqrt(np.maximum(fitted.predict(x)[1] ** 2 - noise, 0))

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.fitting.regressors.family import Family, Setting, State
+from photopsia.fitting.regressors.base import Estimator, Setting, State
 
 
-class Mean(Family):
+class Mean(Estimator):
     """Predicts the training mean, whatever the stimulus."""
 
     def solve(
@@ -20,7 +20,7 @@ class Mean(Family):
         return np.zeros((len(x), 1))
 
 
-class Linear(Family):
+class Linear(Estimator):
     """Ordinary least squares. Standardising supplies the bias."""
 
     def solve(

@@ -1,11 +1,11 @@
-"""The paper's two-layer perceptron: tanh nodes, a linear output, one network for each output."""
+"""The perceptron of Archambeau et al. 2004: for each output, tanh nodes and a linear sum."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.fitting.regressors.family import Family, Setting, State
+from photopsia.fitting.regressors.base import Estimator, Setting, State
 
 MAX_NODES = 10
 STEPS, TOLERANCE = 30, 1e-5
@@ -14,7 +14,7 @@ _DECAYS = (0.0, 0.03, 0.3, 3.0)
 _PROBES = 256
 
 
-class Perceptron(Family):
+class Perceptron(Estimator):
     """Trained by Levenberg–Marquardt.
 
     A fit has diverged if it is clearly worse than linear regression on its own training rows, or

@@ -1,4 +1,4 @@
-"""The paper's radial-basis network: centres, then widths, then linear weights."""
+"""The radial-basis network of Archambeau et al. 2004: centres, widths, then linear weights."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from photopsia.common.arrays import Floats, Integers
-from photopsia.fitting.regressors.family import Family, Setting, State
+from photopsia.fitting.regressors.base import Estimator, Setting, State
 
 _KERNELS = (2, 4, 6, 9, 12, 16, 20, 25, 32, 40)
 _WIDTH_FACTORS = (1.0, 1.5, 2.5, 4.0, 7.0, 12.0)
@@ -17,7 +17,7 @@ _EPOCHS, _MAX_SHOWINGS = 10, 5000
 _JITTER = 1e-8
 
 
-class Radial(Family):
+class Radial(Estimator):
     """Gaussian kernels exp(-|x - c|² / (2 (q σ)²)), where σ is the spread of c's own cluster."""
 
     def grid(self, rows: int) -> list[Setting]:
@@ -57,11 +57,11 @@ def _kernels(squared: Floats, widths: Floats) -> Floats:
 
 def _centres(x: Floats, start: Floats, random: np.random.Generator) -> Floats:
     # Imported here, so that predicting does not pay for Numba.
-    from photopsia.fitting.regressors.competition import compete
+    from photopsia.fitting.regressors.competitive_learning import move_centres
 
     order = random.permutation(_EPOCHS * len(x))[:_MAX_SHOWINGS] % len(x)
     centres = np.array(start, order="C")
-    compete(np.ascontiguousarray(x), centres, order)
+    move_centres(np.ascontiguousarray(x), centres, order)
     return centres
 
 

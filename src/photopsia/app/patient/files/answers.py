@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from photopsia.app.patient.files import stimuli
+from photopsia.app.patient.files.joined_tables import JoinedTable
 from photopsia.app.patient.files.places import X, Y, outside_field
-from photopsia.app.patient.files.stacks import Stack
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column
@@ -26,7 +26,7 @@ _MAX_CLASSES = 50
 _MISSING_CODES, _FAR_ABOVE = (99, 999, 9999), 3
 
 
-def answered(table: Stack, targets: list[Column], notes: list[str]) -> Stack:
+def answered(table: JoinedTable, targets: list[Column], notes: list[str]) -> JoinedTable:
     """A trial without any answer may never have been run, so it must not count as tested."""
     asked = [column for column in (SEEN_COLUMN, *(targets or TARGETS)) if table.has(column)]
     blank = np.all([list(map(_is_no_answer, table.texts(column))) for column in asked], axis=0)
@@ -47,7 +47,7 @@ def _is_no_answer(text: str) -> bool:
     return is_missing(text) or bool(re.fullmatch(r"(-99|-?999+)([.,]0+)?", text))
 
 
-def read_seen(table: Stack, notes: list[str]) -> Floats:
+def read_seen(table: JoinedTable, notes: list[str]) -> Floats:
     """A trial with a report was seen, even if it does not say so.
 
     A table that never says is silent on the threshold, since it may leave out what was not seen.

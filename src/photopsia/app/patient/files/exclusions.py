@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from photopsia.app.patient.files.stacks import Stack
+from photopsia.app.patient.files.joined_tables import JoinedTable
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column, parts
 from photopsia.common.tables.table import Table, is_missing, yes_or_no
@@ -25,7 +25,7 @@ def marking_columns(table: Table, with_pain: bool) -> list[Column]:
     return [Column(heading, (heading,)) for heading in headings]
 
 
-def painful_rows(table: Stack, notes: list[str]) -> np.ndarray:
+def painful_rows(table: JoinedTable, notes: list[str]) -> np.ndarray:
     """Any mark but a no or a zero counts, so that no way of writing it can pass for harmless."""
     painful = np.concatenate([_marked(part, _PAIN) for part in table.parts])
     if painful.any():
@@ -35,7 +35,7 @@ def painful_rows(table: Stack, notes: list[str]) -> np.ndarray:
     return painful
 
 
-def excluded_rows(table: Stack, notes: list[str]) -> np.ndarray:
+def excluded_rows(table: JoinedTable, notes: list[str]) -> np.ndarray:
     """Those that a column excludes, and those that are struck out or hidden in a workbook."""
     excluded = np.zeros(len(table.rows), dtype=bool)
     by_part = [dict(_exclusions(part)) for part in table.parts]

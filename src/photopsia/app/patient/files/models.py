@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from photopsia.app.patient.files.soundness import check_sound
+from photopsia.app.patient.files.model_checks import check_usable
+from photopsia.app.patient.files.patient_model import PatientModel
 from photopsia.common.errors import InputError
 from photopsia.common.files.archives import read_arrays
 from photopsia.common.files.folders import json_bytes, read_json
 from photopsia.common.files.text import reading, user_path
-from photopsia.core.trains import Stimuli
-from photopsia.fitting.models.catalogue import Encoding
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.catalogue import FeatureTransformer
+from photopsia.fitting.models.fitted_model import FittedModel, Predictor, estimator_for, storable
 from photopsia.fitting.models.history import History
-from photopsia.fitting.models.patient_model import PatientModel, Predictor, family_for
-from photopsia.fitting.models.prior import Earlier
+from photopsia.fitting.models.prior import PriorSubject
 from photopsia.fitting.models.threshold_fit import Evidence
-from photopsia.fitting.regressors.family import Fitted, State
+from photopsia.fitting.regressors.base import Fitted, State
 from photopsia.fitting.regressors.gaussian import GaussianProcess
 from photopsia.fitting.threshold import Threshold
 from photopsia.fitting.trials import Feature
@@ -31,8 +32,9 @@ MODEL_FORMAT = 2
 _PLAIN_FIELDS = ("input_names", "group_names", "recommended", "patients", "paper_threshold", "seed")
 
 
-def model_files(model: PatientModel) -> dict[str, bytes]:
-    """The two files' contents."""
+def model_files(model: FittedModel) -> dict[str, bytes]:
+    """The two files' contents. They leave out the user's own estimators."""
+    model = storable(model)
     arrays: dict[str, np.ndarray] = {}
 
     def stored(state: State) -> dict[str, str]:
@@ -50,22 +52,23 @@ def model_files(model: PatientModel) -> dict[str, bytes]:
     ]
     prior = [
         {
-            "name": earlier.name,
-            "threshold": asdict(earlier.threshold),
-            "maps": {contact: stored(one.state) for contact, one in earlier.maps.items()},
+            "name": subject.name,
+            "threshold": asdict(subject.threshold),
+            "maps": {contact: stored(one.state) for contact, one in subject.maps.items()},
         }
-        for earlier in model.prior
+        for subject in model.prior
     ]
     history, measured = model.history, model.history.measured
     trials = stored(vars(history.stimuli) | {"seen": history.seen, "places": history.places})
     thresholds = measured and stored({"stimuli": measured.stimuli, "contacts": measured.contacts})
     painful = stored(vars(history.painful))
+    own = {"own_names": model.own_names, "substitutes": model.substitutes}
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     description = {
         "format": MODEL_FORMAT,
         **{name: getattr(model, name) for name in _PLAIN_FIELDS},
-        "encoding": asdict(model.encoding),
+        "encoding": asdict(model.transformer),
         "features": [asdict(feature) for feature in model.features],
         "trials": trials,
         "thresholds": thresholds,
@@ -74,6 +77,7 @@ def model_files(model: PatientModel) -> dict[str, bytes]:
         "left_out": model.left_out,
         "prior": prior,
         "predictors": predictors,
+        **(own if model.own_names else {}),
         "arrays_sha256": hashlib.sha256(file.getvalue()).hexdigest(),
     }
     return {DESCRIPTION: json_bytes(description), ARRAYS: file.getvalue()}
@@ -89,7 +93,32 @@ def files_of(source: object) -> tuple[Path, ...]:
 
 
 def load_model(folder: str | os.PathLike[str]) -> PatientModel:
-    """The model in a folder that `fit` wrote."""
+    """Read the model in a folder that `fit` wrote. No code is run, since nothing in it is pickled.
+
+    Parameters
+    ----------
+    folder : path-like
+        The folder, or its model.json or model.npz.
+
+    Returns
+    -------
+    PatientModel
+        It holds the built-in models that were fitted, and none of your own estimators.
+
+    Raises
+    ------
+    InputError
+        If the files are missing, damaged, or from a newer photopsia.
+
+    Examples
+    --------
+    >>> import tempfile, photopsia
+    >>> trials = photopsia.volunteer(trials=20)
+    >>> patient = photopsia.fit(trials, targets="x_deg", models="linear", folds=2, jobs=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     photopsia.load_model(patient.save(folder))
+    <PatientModel: 80 trials, with linear for x_deg>
+    """
     path = files_of(folder)[0].parent
     if not os.path.isfile(path / DESCRIPTION):
         raise InputError(f"{path} holds no {DESCRIPTION}. Give the folder that fit wrote.")
@@ -106,7 +135,7 @@ def load_model(folder: str | os.PathLike[str]) -> PatientModel:
             )
         with np.errstate(all="ignore"):
             model = _model(description, read_arrays(path / ARRAYS))
-            check_sound(model)
+            check_usable(model)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
@@ -120,9 +149,9 @@ def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Patien
 
     fields = _with_tuples(description["encoding"])
     fields["threshold"] = fields["threshold"] and Threshold(**fields["threshold"])
-    encoding = Encoding(**fields)
+    transformer = FeatureTransformer(**fields)
     prior = tuple(
-        Earlier(
+        PriorSubject(
             entry["name"],
             Threshold(**entry["threshold"]),
             {name: Fitted(GaussianProcess(), state(one)) for name, one in entry["maps"].items()},
@@ -131,30 +160,32 @@ def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Patien
     )
     trials = state(description["trials"])
     history = History(
-        Stimuli(trials.pop("values"), trials.pop("groups")),
+        GroupedInputs(trials.pop("values"), trials.pop("groups")),
         **trials,
         measured=description["thresholds"] and Evidence(**state(description["thresholds"])),
     )
     left_out = {}
     # Format 1 knew of no pain and no sham trials, and left no contact out.
     if description["format"] > 1:
-        painful = Stimuli(**state(description["painful"]))
+        painful = GroupedInputs(**state(description["painful"]))
         history = replace(history, painful=painful, shams=tuple(description["shams"]))
         left_out = description["left_out"]
     predictors = {}
     for entry in description["predictors"]:
         feature, name, group = entry["key"]
-        family = family_for((feature, name, group), encoding, prior)
-        parts = tuple(Fitted(family, state(part)) for part in entry["parts"])
+        estimator = estimator_for((feature, name, group), transformer, prior)
+        parts = tuple(Fitted(estimator, state(part)) for part in entry["parts"])
         predictors[feature, name, group] = Predictor(parts, np.array(entry["interval_factor"]))
     return PatientModel(
         **_with_tuples({name: description[name] for name in _PLAIN_FIELDS}),
-        encoding=encoding,
+        transformer=transformer,
         features=tuple(Feature(**_with_tuples(feature)) for feature in description["features"]),
         predictors=predictors,
         history=history,
         prior=prior,
         left_out=left_out,
+        own_names=tuple(description.get("own_names", ())),
+        substitutes=description.get("substitutes", {}),
     )
 
 

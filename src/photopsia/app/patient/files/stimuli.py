@@ -2,17 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photopsia.app import pulse_trains
-from photopsia.app.patient.files.stacks import parts_of
+from photopsia.app.patient.files.joined_tables import parts_of
 from photopsia.app.pulse_trains import CURRENT, DURATION, PULSES, TRAIN
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import Column, words
 from photopsia.common.tables.table import NOT_UNICODE, Table, is_missing
-from photopsia.core.trains import STIMULUS, Stimuli, label
+from photopsia.core.stimulus import Stimulus
+from photopsia.core.trains import STIMULUS, label
+from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.trials import POOLED
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def as_table(stimulus: Stimulus, contact_heading: str = "contact") -> "pd.DataFrame":
+    """Its `table`, less the times if they are all 0."""
+    table = stimulus.table.rename(columns={"contact": contact_heading})
+    return table if stimulus.time_ms.any() else table.drop(columns="time_ms")
 
 
 def named_column(name: str, known: Iterable[Column] = ()) -> Column:
@@ -34,7 +46,7 @@ def other_columns(names: Sequence[str]) -> tuple[Column, ...]:
     return tuple(named_column(name, known) for name in names)
 
 
-def read_stimuli(table: Table, inputs: Sequence[Column], groups: Sequence[Column]) -> Stimuli:
+def read_stimuli(table: Table, inputs: Sequence[Column], groups: Sequence[Column]) -> GroupedInputs:
     """Each row's inputs and group."""
     if tuple(inputs[1:]) == TRAIN:
         values = np.vstack([pulse_trains.read_trains(part, inputs[0]) for part in parts_of(table)])
@@ -42,11 +54,11 @@ def read_stimuli(table: Table, inputs: Sequence[Column], groups: Sequence[Column
         values = np.column_stack([table.numbers(column) for column in inputs])
     parts = [labels(table, column, required=True) for column in groups]
     joined = ["/".join(names) for names in zip(*parts, strict=True)] or [POOLED] * len(values)
-    return Stimuli(values, np.array(joined))
+    return GroupedInputs(values, np.array(joined))
 
 
 def columns_read(
-    table: Table, inputs: Sequence[Column], found: Stimuli, notes: list[str]
+    table: Table, inputs: Sequence[Column], found: GroupedInputs, notes: list[str]
 ) -> list[Column]:
     """The columns that gave a whole table's stimuli, with notes on how they were read."""
     if tuple(inputs[1:]) != TRAIN:
@@ -73,11 +85,11 @@ def labels(table: Table, column: Column, required: bool = False) -> list[str]:
 
 def known_groups(
     table: Table,
-    stimuli: Stimuli,
+    stimuli: GroupedInputs,
     columns: Sequence[Column],
     known: Iterable[str],
     others_ok: bool = False,
-) -> Stimuli:
+) -> GroupedInputs:
     """The stimuli, with their groups spelt as `known` spells them. Any other may be refused."""
     found, which = np.unique(stimuli.groups, return_inverse=True)
     spellings = {name.casefold(): name for name in (*found.tolist() * others_ok, *known)}
@@ -86,4 +98,6 @@ def known_groups(
             listed = ", ".join(spellings.values())
             problem = f"unknown {columns[-1].name} {name!r}; the trials have {listed}"
             table.refuse(which == at, columns[-1], problem)
-    return Stimuli(stimuli.values, np.array([spellings[name.casefold()] for name in found])[which])
+    return GroupedInputs(
+        stimuli.values, np.array([spellings[name.casefold()] for name in found])[which]
+    )

@@ -15,19 +15,22 @@ from photopsia.app.patient.files.answers import (
     read_seen,
 )
 from photopsia.app.patient.files.exclusions import PAIN
+from photopsia.app.patient.files.joined_tables import JoinedTable, read_joined
 from photopsia.app.patient.files.own_tables import PLANNING_COLUMNS
 from photopsia.app.patient.files.places import X, Y
-from photopsia.app.patient.files.stacks import Stack, read_stack
 from photopsia.app.pulse_trains import CONTACT, CURRENT, TRAIN
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.tables.columns import MICROAMPERES, Column, words
+from photopsia.common.tables.exports import data_frame
 from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
 from photopsia.common.tables.table import Table, is_missing
-from photopsia.core.trains import STIMULUS, Stimuli
+from photopsia.core.stimulus import Stimulus
+from photopsia.core.trains import STIMULUS
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.fitting.models.history import marks, same_trials
-from photopsia.fitting.models.patient_model import PatientModel
 from photopsia.fitting.models.threshold_fit import Evidence
 from photopsia.fitting.trials import Trials
 
@@ -70,19 +73,19 @@ def read_trials(sources: "TableSource | list[TableSource]", layout: Layout) -> T
     for name in {name for name in chosen if chosen.count(name) > 1}:
         raise InputError(f"{name} is named twice among the inputs, targets and group.")
     listed = sources if isinstance(sources, list) else [sources]
-    whole, origins = read_stack(
+    all_rows, origins = read_joined(
         listed, [c for c in (*inputs, *targets, *groups) if c not in (X, Y)]
     )
-    if layout.by_session and not whole.has(_SESSION) and len(whole.parts) == 1:
-        raise InputError(f"{whole.source}: folds by session need a column named session.")
+    if layout.by_session and not all_rows.has(_SESSION) and len(all_rows.parts) == 1:
+        raise InputError(f"{all_rows.source}: folds by session need a column named session.")
 
     notes: list[str] = []
-    painful = exclusions.painful_rows(whole, notes) if pulse_trains else None
-    table = whole.without(exclusions.excluded_rows(whole, notes))
+    painful = exclusions.painful_rows(all_rows, notes) if pulse_trains else None
+    table = all_rows.without(exclusions.excluded_rows(all_rows, notes))
     if not table.rows:
-        raise InputError(f"{whole.source} has no trials left. {notes[-1]}")
+        raise InputError(f"{all_rows.source} has no trials left. {notes[-1]}")
     if not targets or X in targets or Y in targets:
-        table = Stack.of([places.with_x_and_y(part, notes) for part in table.parts])
+        table = JoinedTable.of([places.with_x_and_y(part, notes) for part in table.parts])
     for column in (column for column in targets if not table.has(column)):
         raise InputError(f"{table.source} has no column {column.name}.")
     if pulse_trains:
@@ -97,7 +100,7 @@ def read_trials(sources: "TableSource | list[TableSource]", layout: Layout) -> T
     found = stimuli.read_stimuli(table, inputs, groups)
     reports = read_reports(table, targets, bool(layout.targets), layout.log_targets, seen, notes)
     used = [*targets, *groups, *[SEEN_COLUMN] * pulse_trains, _SESSION, _PATIENT, *_PLANNED]
-    for at, (part, given) in enumerate(zip(table.parts, whole.parts, strict=True)):
+    for at, (part, given) in enumerate(zip(table.parts, all_rows.parts, strict=True)):
         own = stimuli.columns_read(part, inputs, found[table.part_of == at], notes)
         own += exclusions.marking_columns(part, pulse_trains)
         own += [places.ECCENTRICITY, places.ANGLE] * (len(part.header) > len(given.header))
@@ -111,7 +114,7 @@ def read_trials(sources: "TableSource | list[TableSource]", layout: Layout) -> T
         reports=reports,
         pulse_trains=pulse_trains,
         lines=table.lines,
-        painful=_painful_stimuli(whole, painful, groups),
+        painful=_painful_stimuli(all_rows, painful, groups),
         shams=shams,
         seen=seen,
         sessions=_sessions(table, layout.by_session),
@@ -126,7 +129,9 @@ def read_trials(sources: "TableSource | list[TableSource]", layout: Layout) -> T
     return replace(trials, originals=originals, notes=tuple(notes))
 
 
-def _without_shams(table: Stack, notes: list[str]) -> tuple[Stack, Floats | None, tuple[int, int]]:
+def _without_shams(
+    table: JoinedTable, notes: list[str]
+) -> tuple[JoinedTable, Floats | None, tuple[int, int]]:
     """The trials with current, whether each was seen, and the false alarms among the others."""
     seen = read_seen(table, notes) if table.has(SEEN_COLUMN) else None
     sham = table.numbers(CURRENT) == 0
@@ -145,16 +150,22 @@ def _without_shams(table: Stack, notes: list[str]) -> tuple[Stack, Floats | None
     return table.without(sham), None if seen is None else seen[~sham], (alarms, len(answers))
 
 
-def _painful_stimuli(whole: Stack, painful: np.ndarray | None, groups: list[Column]) -> Stimuli:
+def _painful_stimuli(
+    all_rows: JoinedTable, painful: np.ndarray | None, groups: list[Column]
+) -> GroupedInputs:
     """A trial that hurt counts even if it is excluded, or has no other answer."""
     if painful is None or not painful.any():
-        return Stimuli.none()
-    table = whole.without(~painful)
+        return GroupedInputs.none()
+    table = all_rows.without(~painful)
     table = table.without(table.numbers(CURRENT) == 0)
-    return stimuli.read_stimuli(table, (CURRENT, *TRAIN), groups) if table.rows else Stimuli.none()
+    return (
+        stimuli.read_stimuli(table, (CURRENT, *TRAIN), groups)
+        if table.rows
+        else GroupedInputs.none()
+    )
 
 
-def _sessions(table: Stack, required: bool) -> np.ndarray | None:
+def _sessions(table: JoinedTable, required: bool) -> np.ndarray | None:
     """Of several tables, one that names no session is a session."""
     names = np.array(stimuli.labels(table, _SESSION), dtype=object)
     for at, part in enumerate(table.parts if len(table.parts) > 1 else ()):
@@ -167,7 +178,7 @@ def _sessions(table: Stack, required: bool) -> np.ndarray | None:
 
 
 def _originals(
-    table: Stack, origins: list[int], trials: Trials, notes: list[str]
+    table: JoinedTable, origins: list[int], trials: Trials, notes: list[str]
 ) -> np.ndarray | None:
     """A trial in two tables would be both learned from and tested on.
 
@@ -241,13 +252,13 @@ def read_thresholds(
     table = read_table(source, (*inputs, *groups), name_hidden=False)
     if others := strangers(table, patients):
         raise InputError(f"{table.source} is about {others}, but the trials are not.")
-    whole = Stack.of([table])
-    if (painful := exclusions.painful_rows(whole, [])).any():
+    all_rows = JoinedTable.of([table])
+    if (painful := exclusions.painful_rows(all_rows, [])).any():
         raise InputError(
             f"{table.source} marks pain on {table.lines(painful)}. Put a stimulus that hurt in a "
             "table of trials, where it limits what is proposed."
         )
-    table = table.without(exclusions.excluded_rows(whole, notes))
+    table = table.without(exclusions.excluded_rows(all_rows, notes))
     if not table.rows:
         raise InputError(f"{table.source} has no thresholds left. {notes[-1]}")
     found = stimuli.read_stimuli(table, inputs, groups)
@@ -258,19 +269,26 @@ def read_thresholds(
 
 
 def read_new_stimuli(
-    source: TableSource, model: PatientModel, notes: list[str]
-) -> tuple[Table, Stimuli]:
+    source: "TableSource | Stimulus | np.ndarray", model: FittedModel, notes: list[str]
+) -> tuple[Table, GroupedInputs]:
     """Stimuli to predict, which have the columns that the model was fitted to."""
-    columns_of = stimuli.input_columns if model.encoding.threshold else stimuli.other_columns
+    columns_of = stimuli.input_columns if model.transformer.threshold else stimuli.other_columns
     inputs = columns_of(model.input_names)
     groups = [_group_column(name) for name in model.group_names]
+    if isinstance(source, Stimulus):
+        source = stimuli.as_table(source, groups[0].name if len(groups) == 1 else CONTACT.name)
+    elif isinstance(source, np.ndarray):
+        names = (*model.group_names, *model.input_names)
+        if source.ndim != 2 or source.shape[1] != len(names):
+            raise InputError(f"An array of stimuli needs the columns {', '.join(names)}.")
+        source = data_frame(dict(zip(names, source.T, strict=True)))
     table = read_table(source, (*inputs, *groups))
     found = stimuli.read_stimuli(table, inputs, groups)
     stimuli.columns_read(table, inputs, found, notes)
     # Every column is written back beside the predictions, so none is left out.
     notes += table.notes
     for column, values, offset in zip(
-        inputs, found.values.T, model.encoding.log_offsets, strict=True
+        inputs, found.values.T, model.transformer.log_offsets, strict=True
     ):
         if offset is not None:
             problem = f"it must be {'0 or more' if offset else 'positive'}, as in all the trials"

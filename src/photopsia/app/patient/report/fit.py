@@ -2,6 +2,7 @@
 
 from photopsia.app.patient.report import phosphenes
 from photopsia.app.patient.report.verdicts import verdicts
+from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
 from photopsia.fitting.models.assessment import Assessment
 from photopsia.fitting.trials import POSITION
@@ -14,7 +15,7 @@ def patient_page(assessment: Assessment) -> bytes:
     """The recommendation first, then the errors, the figures, the threshold and the method."""
     main = [one for one in assessment.comparisons.values() if one.feature.main]
     curves = [
-        (comparison, size, phosphenes.complexity_curves(comparison, fitted, size))
+        (comparison, size, png(phosphenes.complexity_curves(comparison, fitted, size)))
         for comparison in main
         for size, names in _NETWORKS.items()
         if (fitted := [name for name in names if name in comparison.models])
@@ -25,15 +26,16 @@ def patient_page(assessment: Assessment) -> bytes:
         for name in _NETWORKS["nodes"]
         for one in comparison.of(name)
     ]
-    placed = POSITION in assessment.comparisons
+    maps = phosphenes.field_maps(assessment) if POSITION in assessment.comparisons else None
+    scatter = phosphenes.predicted_against_measured(assessment)
     return render(
         __package__,
         "fit.html",
         assessment=assessment,
         answers=verdicts(assessment),
         curves=curves,
-        maps=phosphenes.field_maps(assessment) if placed else None,
-        scatter=phosphenes.predicted_against_measured(assessment),
+        maps=maps and (png(maps[0]), maps[1]),
+        scatter=scatter and png(scatter),
         fits=sum(found.fits for found in perceptrons),
         recovered=sum(found.recovered for found in perceptrons),
         reach_deg=REACH_DEG,

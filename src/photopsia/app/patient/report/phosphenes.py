@@ -11,8 +11,9 @@ from scipy.spatial import KDTree
 
 from photopsia.common.arrays import Floats
 from photopsia.common.report.colours import PALETTE
-from photopsia.common.report.figures import plain, png
+from photopsia.common.report.figures import plain
 from photopsia.fitting.models.assessment import Assessed, Assessment, Comparison
+from photopsia.fitting.models.prediction import predictions
 from photopsia.fitting.trials import POSITION
 from photopsia.planning.scheduling import REACH_DEG
 
@@ -45,12 +46,12 @@ def _group_legend(figure: Figure, assessment: Assessment, more: Sequence[Line2D]
         )
 
 
-def field_maps(assessment: Assessment) -> tuple[bytes, float]:
+def field_maps(assessment: Assessment) -> tuple[Figure, float]:
     """Reported phosphenes, predicted ones, and the field that they cover, with its area in deg²."""
     trials, position = assessment.trials, assessment.comparisons[POSITION].feature
     rows = trials.reported(position)
     rows = rows[~np.isin(trials.stimuli.groups[rows], assessment.model.left_out.get(POSITION, ()))]
-    predicted = assessment.model.predict(trials.stimuli[rows])
+    predicted = predictions(assessment.model, trials.stimuli[rows])
     places = np.column_stack([predicted["x_deg"], predicted["y_deg"]])
     reported, colours = (
         trials.reports[position][rows],
@@ -76,7 +77,7 @@ def field_maps(assessment: Assessment) -> tuple[bytes, float]:
         axes.axvline(0, color="#cccccc", linewidth=0.6, zorder=0)
     said.set_ylabel("y (°)")
     _group_legend(figure, assessment, shapes)
-    return png(figure), area
+    return figure, area
 
 
 def _draw_reports(
@@ -123,7 +124,7 @@ def _draw_coverage(axes: Axes, places: Floats) -> float:
     return float(near.mean() * np.prod(high - low))
 
 
-def predicted_against_measured(assessment: Assessment) -> bytes | None:
+def predicted_against_measured(assessment: Assessment) -> Figure | None:
     """Out-of-fold predictions of the recommended model, for every number that it predicts."""
     panels = [
         (assessment.comparisons[feature.name], at, column)
@@ -156,10 +157,10 @@ def predicted_against_measured(assessment: Assessment) -> bytes | None:
         axes.set(xlabel="measured", ylabel="predicted", aspect="equal")
         axes.set_title(plain(f"log10 {column}" if comparison.feature.log else column), fontsize=10)
     _group_legend(figure, assessment)
-    return png(figure)
+    return figure
 
 
-def complexity_curves(comparison: Comparison, models: Sequence[str], size: str) -> bytes:
+def complexity_curves(comparison: Comparison, models: Sequence[str], size: str) -> Figure:
     """The cross-validated error against a network's size, and its deviation over the repeats."""
     groups = [one.group for one in comparison.of(models[0])][:MAX_GROUPS_DRAWN]
     figure = Figure(figsize=(max(3 * len(groups), 6), 5), layout="constrained")
@@ -181,7 +182,7 @@ def complexity_curves(comparison: Comparison, models: Sequence[str], size: str) 
         frameon=False,
         fontsize=9,
     )
-    return png(figure)
+    return figure
 
 
 def _draw_curve(errors: Axes, deviations: Axes, one: Assessed, output: int, size: str) -> None:

@@ -4,6 +4,7 @@ import io
 from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from matplotlib.patches import Patch
 from PIL import Image, ImageDraw
 
 from photopsia.common.report.colours import PALETTE
-from photopsia.common.report.figures import escaped, plain, png
+from photopsia.common.report.figures import axes_or_new, escaped, plain
 from photopsia.fitting.simulation import LABEL, is_simulated
 from photopsia.planning.drawing import Drawing
 from photopsia.planning.scheduling import REACH_DEG
@@ -29,18 +30,18 @@ _REGIONS = (
 )
 
 
-def reach_map(drawing: Drawing) -> bytes:
+def reach_map(drawing: Drawing) -> Figure:
     """The dictionary, what of the picture it cannot reach, and the predicted percept."""
     view, dictionary = drawing.view, drawing.dictionary
     rows, columns = view.ink.shape
     height = float(np.clip(3.6 * rows / columns, 2, 6.5))
     figure = Figure(figsize=(12, height + 1.3), layout="compressed")
-    known, reach, percept = panels = figure.subplots(1, 3, sharex=True, sharey=True)
+    known, reach, percept = figure.subplots(1, 3, sharex=True, sharey=True)
 
     number = {contact: at % len(PALETTE) for at, contact in enumerate(dictionary.envelopes)}
     colours = [PALETTE[number[contact]] for contact in dictionary.stimuli.groups]
-    widths, heights = 2 * dictionary.doubts_deg.T
-    doubts = EllipseCollection(
+    widths, heights = 2 * dictionary.posterior_sd_deg.T
+    ellipses = EllipseCollection(
         widths,
         heights,
         0,
@@ -51,26 +52,23 @@ def reach_map(drawing: Drawing) -> bytes:
         linewidths=0,
         alpha=0.1,
     )
-    known.add_collection(doubts, autolim=False)
+    known.add_collection(ellipses, autolim=False)
     known.scatter(*dictionary.places_deg.T, 8, colours, linewidths=0)
     regions = ListedColormap([colour for colour, _ in _REGIONS])
     kinds = drawing.reached(view) + 2 * (view.ink >= 0.5)
     reach.imshow(kinds, regions, vmin=0, vmax=3, extent=view.extent_deg, interpolation="nearest")
-    percept.imshow(
-        drawing.light(), "gray", vmin=0, vmax=drawing.light().max() or 1, extent=view.extent_deg
-    )
-    percept.scatter(*drawing.places_deg.T, 4, PALETTE[1], linewidths=0)
+    draw_percept(percept, drawing)
 
     titles = (
-        f"{len(dictionary):,} phosphenes ± one deviation{_basis(drawing)}",
+        f"{len(dictionary):,} phosphenes ± one posterior SD{_basis(drawing)}",
         f"{drawing.unreached_share:.0%} of the picture is out of reach",
-        f"The predicted percept of {len(drawing.schedule):,} trains",
     )
     left, right, bottom, top = view.extent_deg
-    for axes, title in zip(panels, titles, strict=True):
+    for axes, title in zip((known, reach), titles, strict=True):
         axes.set(xlabel="x (°)", aspect="equal", xlim=(left, right), ylim=(bottom, top))
         axes.set_title(title, fontsize=10)
     known.set_ylabel("y (°)")
+    percept.set_ylabel("")
     figure.suptitle(escaped(f"For {dictionary.model.title}"), fontsize=10, wrap=True)
     contacts = [
         Line2D([], [], color=PALETTE[at], marker="o", linestyle="", label=plain(f"contact {name}"))
@@ -85,7 +83,17 @@ def reach_map(drawing: Drawing) -> bytes:
         frameon=False,
         fontsize=9,
     )
-    return png(figure)
+    return figure
+
+
+def draw_percept(ax: Axes | None, drawing: Drawing) -> Axes:
+    """All the trains' expected light, with a dot at each one's predicted place."""
+    axes, light, extent = axes_or_new(ax), drawing.light(), drawing.view.extent_deg
+    axes.imshow(light, "gray", vmin=0, vmax=light.max() or 1, extent=extent)
+    axes.scatter(*drawing.places_deg.T, 4, PALETTE[1], linewidths=0)
+    axes.set(xlabel="x (°)", ylabel="y (°)", xlim=extent[:2], ylim=extent[2:])
+    axes.set_title(f"The predicted percept of {len(drawing.schedule):,} trains", fontsize=10)
+    return axes
 
 
 def animation(drawing: Drawing) -> bytes:

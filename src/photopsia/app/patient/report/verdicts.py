@@ -1,6 +1,6 @@
 """What a fit found, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -23,9 +23,11 @@ def verdicts(assessment: Assessment) -> list[Answer]:
     pooled = assessment.protocol.pool and assessment.trials.group_names
     within = f" within each {'/'.join(pooled)}" if pooled else ""
     found = [
-        Answer(name, " ".join(_verdict(one, within)))
+        Answer(name, " ".join(_verdict(one, within, assessment.model.own_names)))
         for name, one in assessment.comparisons.items()
     ]
+    if assessment.model.own_names:
+        found.append(Answer("saved", " ".join(_saved(assessment))))
     if assessment.trials.pulse_trains and not assessment.model.features:
         advice = "There is no map yet. For its first trials, give suggest this model and limits."
         found.append(Answer("next", advice))
@@ -42,30 +44,46 @@ def verdicts(assessment: Assessment) -> list[Answer]:
     return found
 
 
+def _saved(assessment: Assessment) -> Iterator[str]:
+    model = assessment.model
+    yield (
+        f"A saved model holds no code, so it leaves out {', '.join(model.own_names)}. "
+        "suggest and encode use only the built-in models."
+    )
+    for feature, (own, built_in) in model.substitutes.items():
+        comparison = assessment.comparisons[feature]
+        error = _amount(comparison.rmse(built_in), comparison)
+        yield (
+            f"For {feature}, the saved model recommends {built_in} in place of {own}, "
+            f"and misses by {error}."
+        )
+
+
 def _prior(assessment: Assessment) -> Iterator[str]:
     model, position = assessment.model, assessment.comparisons[POSITION]
     with_it, alone = (_amount(position.rmse(name), position) for name in (DEFAULT, ALONE))
-    names = ", ".join(earlier.name for earlier in model.prior)
+    names = ", ".join(subject.name for subject in model.prior)
     yield f"Starting from {names}, gp misses by {with_it}; without them, by {alone}."
-    loans = {
+    weights = {
         group: model.predictors[POSITION, DEFAULT, group].parts[0].state.get("loans", np.zeros(1))
         for group in model.mapped
     }
     shares = (
         f"{shares.sum():.0%} on {group}" if len(shares) else f"none on {group}, which they lack"
-        for group, shares in loans.items()
+        for group, shares in weights.items()
     )
     yield f"By contact, their maps weigh {'; '.join(shares)}."
 
 
-def _verdict(comparison: Comparison, within: str) -> Iterator[str]:
+def _verdict(comparison: Comparison, within: str, own_names: Sequence[str]) -> Iterator[str]:
     feature, name = comparison.feature, comparison.recommended
     error, spread = (_amount(x, comparison) for x in (comparison.rmse(name), comparison.spread))
-    yield (
-        f"Use {name}, {EVERY_MODEL[name].words}."
-        if name in EVERY_MODEL
-        else "Its chance is taken from the threshold."
-    )
+    if name in EVERY_MODEL:
+        yield f"Use {name}, {EVERY_MODEL[name].words}."
+    elif name in own_names:
+        yield f"Use {name}, your own estimator."
+    else:
+        yield "Its chance is taken from the threshold."
     if feature.classes:
         groups = comparison.of(name)
         trials = [len(one.y) for one in groups]
@@ -80,4 +98,9 @@ def _verdict(comparison: Comparison, within: str) -> Iterator[str]:
         best = min(networks, key=comparison.rmse)
         if name not in networks:
             theirs = _amount(comparison.rmse(best), comparison)
-            yield f"The best of the paper's networks, {best}, misses by {theirs}."
+            yield f"The best of the networks of Archambeau et al. 2004, {best}, misses by {theirs}."
+    own = [one for one in comparison.models if one in own_names]
+    if own and name not in own:
+        best = min(own, key=comparison.rmse)
+        theirs = _amount(comparison.rmse(best), comparison)
+        yield f"The best of your own estimators, {best}, misses by {theirs}."

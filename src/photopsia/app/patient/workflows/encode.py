@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from photopsia.app.patient.files.ink import INKS, ink_of, letter_picture
+from photopsia.app.patient.report import datasets
 from photopsia.app.patient.workflows import proposals
 from photopsia.app.patient.workflows.fit import ModelSource, model_of
 from photopsia.app.patient.workflows.results import PatientResult
@@ -21,6 +22,8 @@ from photopsia.common.results import FolderResult, Preview
 from photopsia.common.seeds import checked_seed
 from photopsia.common.tables.exports import csv_bytes, data_frame
 from photopsia.core.limits import Limits
+from photopsia.core.stimulus import Stimulus
+from photopsia.fitting.models.fitted_model import storable
 from photopsia.fitting.models.updating import check_places
 from photopsia.fitting.simulation import LABEL, is_simulated
 from photopsia.planning.dictionary import GAP_MS, Dictionary, build_dictionary
@@ -30,6 +33,9 @@ from photopsia.planning.scheduling import REACH_DEG, STRATEGIES, schedule
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _STILL_MS, _SCANNING_MS, _MAX_MS = 5000, 30_000, 600_000
 _MAX_TRAINS = 10_000
@@ -38,7 +44,32 @@ _MOST_CONTACTS_TOLD = 8
 
 @dataclass(frozen=True, eq=False)
 class EncodeResult(PatientResult, FolderResult):
-    """A schedule, and what it is predicted to look like."""
+    """A schedule of pulse trains, and what it is predicted to look like.
+
+    `plot` draws the predicted percept, and `figure` adds what the implant can reach. `to_xarray`
+    gives `percept` and `target`, from 0 to 1, over `y_deg` and `x_deg`, and the trains over
+    `time_ms`.
+
+    Attributes
+    ----------
+    stimulus : Stimulus
+        The trains of `schedule`, each with its start in ms as `time_ms`.
+    drawing : Drawing
+        Where the picture was placed in the visual field, and which phosphenes draw it.
+    columns : dict of str to ndarray
+        The columns of `schedule`.
+    notes : tuple of str
+        Whatever was left out, or calls for care.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> trials = photopsia.volunteer(trials=20)
+    >>> patient = photopsia.fit(trials, targets="x_deg,y_deg", models="linear", folds=2, jobs=1)
+    >>> drawn = photopsia.encode(patient, letter="T", time_ms=2000)
+    >>> drawn.stimulus.end_ms <= 2000, drawn.to_xarray().percept.dims
+    (True, ('y_deg', 'x_deg'))
+    """
 
     FILES = (
         "reach.png",
@@ -51,16 +82,17 @@ class EncodeResult(PatientResult, FolderResult):
     )
 
     drawing: Drawing = field(repr=False)
+    stimulus: Stimulus = field(repr=False)
     columns: proposals.Table = field(repr=False)
 
     @property
     def dictionary(self) -> Dictionary:
-        """Give this to `encode` in place of the model, and further frames take milliseconds."""
+        """The phosphenes to draw with. Give it to `encode` as the model, to draw further frames."""
         return self.drawing.dictionary
 
     @property
     def schedule(self) -> "pd.DataFrame":
-        """The table that schedule.csv holds: a row for each train."""
+        """The table that schedule.csv holds: a row for each train, with its start in ms."""
         return data_frame(self.columns)
 
     @property
@@ -76,7 +108,8 @@ class EncodeResult(PatientResult, FolderResult):
         Examples
         --------
         >>> import photopsia
-        >>> patient = photopsia.fit(photopsia.volunteer(trials=20), models="mean", jobs=1)
+        >>> trials = photopsia.volunteer(trials=20)
+        >>> patient = photopsia.fit(trials, models="mean", folds=2, repeats=1, jobs=1)
         >>> doses = photopsia.encode(patient, letter="T").doses
         >>> bool((doses.total_charge_nc <= doses.tested_nc).all())
         True
@@ -85,19 +118,23 @@ class EncodeResult(PatientResult, FolderResult):
 
     @property
     def phosphenes(self) -> "pd.DataFrame":
-        """The table that phosphenes.csv holds: a row for each entry of the dictionary."""
+        """The table that phosphenes.csv holds: the dictionary, with its places in degrees."""
         return data_frame(self._phosphenes())
 
     @property
     def target(self) -> Grey:
-        """The ink, on the same pixels as `percept`."""
+        """The picture's ink is in levels from 0 to 255, on the same pixels as `percept`."""
         return np.rint(255 * self.drawing.view.ink).astype(np.uint8)
 
     @property
     def percept(self) -> Grey:
-        """All the trains' expected light, with the brightest place white."""
+        """The sum of all the trains' expected light, in levels from 0 to 255 at the brightest."""
         light = self.drawing.light()
         return np.rint(255 * light / (light.max() or 1)).astype(np.uint8)
+
+    def __repr__(self) -> str:
+        trains = f"{counted(len(self.stimulus), 'train')} in {self.drawing.time_ms / 1000:g} s"
+        return f"<EncodeResult: {trains} for {self.dictionary.model.title}>"
 
     def __str__(self) -> str:
         drawing, settings = self.drawing, self.record["settings"]
@@ -150,7 +187,7 @@ class EncodeResult(PatientResult, FolderResult):
             )
 
     def files(self) -> dict[str, bytes]:
-        from photopsia.app.patient.report.schedule import animation, reach_map
+        from photopsia.app.patient.report.schedule import animation
 
         return {
             "schedule.csv": csv_bytes(self.columns),
@@ -158,14 +195,27 @@ class EncodeResult(PatientResult, FolderResult):
             "phosphenes.csv": csv_bytes(self._phosphenes()),
             "target.png": png_bytes(self.target),
             "percept.png": png_bytes(self.percept),
-            "reach.png": reach_map(self.drawing),
+            "reach.png": self._figure_png(),
             "animation.gif": animation(self.drawing),
         }
 
-    def _preview(self) -> Preview:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from photopsia.app.patient.report.schedule import draw_percept
+
+        return draw_percept(ax, self.drawing)
+
+    def figure(self) -> "Figure":
         from photopsia.app.patient.report.schedule import reach_map
 
-        return Preview(reach_map(self.drawing), self.schedule)
+        return reach_map(self.drawing)
+
+    def to_xarray(self) -> "xr.Dataset":
+        trains = datasets.table_dataset(self.columns, "time_ms", self.dictionary.model.group_names)
+        pictures = {"percept": self.percept / 255, "target": self.target / 255}
+        return datasets.with_pictures(trains, *self.drawing.view.axes_deg, **pictures)
+
+    def _preview(self) -> Preview:
+        return Preview(self._figure_png(), self.schedule)
 
     def _doses(self) -> proposals.Table:
         table = doses(self.dictionary, self.drawing.schedule.phosphenes, self.drawing.time_ms)
@@ -175,13 +225,14 @@ class EncodeResult(PatientResult, FolderResult):
         known = self.dictionary
         about = {
             **_pairs("predicted_{}_deg", known.places_deg),
-            **_pairs("{}_deviation_deg", known.doubts_deg),
+            **_pairs("{}_deviation_deg", known.posterior_sd_deg),
             "predicted_area_deg2": known.areas_deg2.round(2),
             "slot_ms": known.slots_ms,
         }
         if known.model.has_own_threshold:
-            about["chance_seen"] = known.chances.round(2)
-        return _table(known, np.arange(len(known)), about)
+            about["chance_seen"] = known.seen_probabilities.round(2)
+        choices = proposals.checked_stimulus(known.stimuli, known.envelopes, all_are_given=False)
+        return _table(known, np.arange(len(known)), choices, about)
 
 
 def encode(
@@ -243,12 +294,14 @@ def encode(
     Returns
     -------
     EncodeResult
-        Its `schedule` has a row for each train, and its `doses` a row for each contact.
+        Its `schedule` has a row for each train, and its `doses` a row for each contact. Its
+        `stimulus` has the same trains, at their times in ms.
 
     Examples
     --------
     >>> import photopsia
-    >>> patient = photopsia.fit(photopsia.volunteer(trials=20), models="mean", jobs=1)
+    >>> trials = photopsia.volunteer(trials=20)
+    >>> patient = photopsia.fit(trials, models="mean", folds=2, repeats=1, jobs=1)
     >>> drawn = photopsia.encode(patient, letter="T", limits=photopsia.Limits(max_current_ua=500))
     >>> bool(drawn.schedule.current_ua.max() <= 500), bool(drawn.schedule.extrapolated.any())
     (True, False)
@@ -290,7 +343,9 @@ def encode(
 
     about = _pairs("predicted_{}_deg", drawing.places_deg)
     about |= _pairs("head_{}_deg", trains.heads_deg) if scan_deg else {}
-    columns = {"time_ms": trains.times_ms} | _table(dictionary, trains.phosphenes, about)
+    fired = dictionary.stimuli[trains.phosphenes]
+    stimulus = proposals.checked_stimulus(fired, dictionary.envelopes, trains.times_ms)
+    columns = {"time_ms": stimulus.time_ms} | _table(dictionary, trains.phosphenes, stimulus, about)
     settings = {
         **dictionary.settings,
         "letter": letter,
@@ -309,7 +364,9 @@ def encode(
     record["percept_extent_deg"] = drawing.view.extent_deg
     notes += [*dictionary.notes, *proposals.shannon_notes(columns)]
     sources = folders.paths_among(picture, limits)
-    return EncodeResult(drawing, columns, record=record, notes=tuple(notes), sources=sources)
+    return EncodeResult(
+        drawing, stimulus, columns, record=record, notes=tuple(notes), sources=sources
+    )
 
 
 def _dictionary(
@@ -325,7 +382,8 @@ def _dictionary(
             raise InputError("A dictionary has its own contacts, gap and limits. Give the model.")
         return fitted
     gap_ms = in_range("gap_ms", GAP_MS if gap_ms is None else gap_ms, 1, 60_000)
-    model = model_of(fitted)
+    # So a schedule never rests on a user's own estimator, and a saved model gives the same one.
+    model = storable(model_of(fitted))
     check_places(model, "encode")
     names = proposals.chosen_contacts(contacts, model.groups)
     mapped = [name for name in names if name in model.mapped]
@@ -344,10 +402,12 @@ def _pairs(pattern: str, places: np.ndarray) -> proposals.Table:
     return {pattern.format(axis): own.round(2) for axis, own in zip("xy", places.T, strict=True)}
 
 
-def _table(dictionary: Dictionary, rows: np.ndarray, about: proposals.Table) -> proposals.Table:
+def _table(
+    dictionary: Dictionary, rows: np.ndarray, stimulus: Stimulus, about: proposals.Table
+) -> proposals.Table:
     stimuli, envelopes = dictionary.stimuli[rows], dictionary.envelopes
     return {
-        **proposals.stimulus_columns(stimuli, envelopes, dictionary.model.group_names[0]),
+        **proposals.stimulus_columns(stimulus, dictionary.model.group_names[0]),
         "phosphene": rows + 1,
         **about,
         **proposals.safety_columns(stimuli, envelopes),

@@ -11,17 +11,19 @@ from photopsia.common.errors import InputError
 from photopsia.common.report.wording import counted
 from photopsia.common.seeds import Stream, generator
 from photopsia.core.limits import Limits
-from photopsia.core.trains import Stimuli, in_words
+from photopsia.core.trains import in_words
 from photopsia.fitting.exposure import Exposure
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.fitting.models.history import History
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.prediction import chance_seen
 from photopsia.fitting.models.protocol import MIN_TRIALS
 from photopsia.fitting.models.threshold_fit import Evidence, choose_threshold
 from photopsia.planning import search
 from photopsia.planning.envelope import Envelope
+from photopsia.planning.feasible_set import usable
 from photopsia.planning.first_trials import Ladder
 from photopsia.planning.planning import next_trials, shares
-from photopsia.planning.repertoire import usable
 from photopsia.planning.thresholds import MAX_RISE, MAX_START_UA, Thresholds
 
 MAX_COUNT = 1000
@@ -34,7 +36,7 @@ _GIVE_BACK = "Then give fit this table with any earlier ones."
 class Plan:
     """Stimuli in the order to run them. `kind` is what one is called; `columns` go beside."""
 
-    stimuli: Stimuli
+    stimuli: GroupedInputs
     envelopes: Mapping[str, Envelope]
     kind: str
     order: str
@@ -43,7 +45,7 @@ class Plan:
 
 
 def for_the_map(
-    model: PatientModel,
+    model: FittedModel,
     contacts: Sequence[str],
     count: int | None,
     limits: Limits,
@@ -55,7 +57,7 @@ def for_the_map(
     count = count or min(_NEXT_A_CONTACT * len(contacts), MAX_COUNT)
     stimuli, envelopes = next_trials(model, contacts, count, limits, beyond_tested, seed, notes)
     # No predicted position: whoever records the answer should not know what to expect.
-    known = {"chance_seen": model.chance_seen(stimuli).round(2)} if model.has_own_threshold else {}
+    known = {"chance_seen": chance_seen(model, stimuli).round(2)} if model.has_own_threshold else {}
     return Plan(stimuli, envelopes, "trial", "They are in random order.", columns=known)
 
 
@@ -130,7 +132,7 @@ def _search(
             "--count ends the series below your limits. The next search goes on from there."
         )
     values = np.vstack([rows[:length] for (_, rows), length in zip(series, lengths, strict=True)])
-    stimuli = Stimuli(values, np.repeat([contact for contact, _ in series], lengths))
+    stimuli = GroupedInputs(values, np.repeat([contact for contact, _ in series], lengths))
     start_ua = max(rows[0, 0] for (_, rows), length in zip(series, lengths, strict=True) if length)
     return Plan(
         stimuli,
@@ -173,7 +175,7 @@ def _first_trials(
     steps = shares(count, len(ladders))
     climbed: list[Floats] = [one.climb(n) for one, n in zip(ladders.values(), steps, strict=True)]
     turn = np.concatenate([np.arange(own) + random.random(own) for own in steps])
-    stimuli = Stimuli(np.vstack(climbed), np.repeat(list(ladders), steps))[turn.argsort()]
+    stimuli = GroupedInputs(np.vstack(climbed), np.repeat(list(ladders), steps))[turn.argsort()]
     if count < 2 * MIN_TRIALS * len(ladders):
         notes.append(
             f"fit needs {MIN_TRIALS} seen trials on each contact, and the first ones may not be "

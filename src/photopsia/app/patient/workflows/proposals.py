@@ -2,24 +2,20 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from photopsia.app.patient.files.limit_files import read_limits
+from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError, as_names
 from photopsia.core.charge import DAMAGING_K, charge_density_uc_cm2, shannon_k
 from photopsia.core.limits import Limits
-from photopsia.core.trains import (
-    CHARGE,
-    QUANTITIES,
-    STIMULUS,
-    Stimuli,
-    label,
-    quantities,
-    train_ms,
-)
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.core.stimulus import RowError, Stimulus
+from photopsia.core.trains import CHARGE, QUANTITIES, STIMULUS, label, quantities, train_ms
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.planning.envelope import Envelope
 
 Table = dict[str, np.ndarray]
@@ -70,7 +66,7 @@ def check_limits_apply(
                 raise InputError(f"{name} needs contact_area_mm2, which contact {contact} lacks.")
 
 
-def threshold_notes(model: PatientModel, limits: Limits) -> Iterator[str]:
+def threshold_notes(model: FittedModel, limits: Limits) -> Iterator[str]:
     """A note if a limit is in multiples of a threshold that is not known."""
     parts = (limits, *limits.by_contact.values())
     if model.lacks_threshold and any(part.max_thresholds for part in parts):
@@ -96,19 +92,42 @@ def chosen_contacts(given: object, known: Collection[str] | None = None) -> list
     return [spellings[key] for key in names]
 
 
-def stimulus_columns(stimuli: Stimuli, envelopes: Mapping[str, Envelope], group: str) -> Table:
-    """The trials' stimulus columns. This is the last check before anything is proposed."""
+def checked_stimulus(
+    stimuli: GroupedInputs,
+    envelopes: Mapping[str, Envelope],
+    time_ms: Floats | None = None,
+    all_are_given: bool = True,
+) -> Stimulus:
+    """The last check before anything is proposed: what was tested, and then the user's limits.
+
+    Trains without times have no duty cycle, and a list to choose from has no total charge.
+    """
     values = stimuli.values.copy()
-    for contact in np.unique(stimuli.groups):
-        own, envelope = stimuli.groups == contact, envelopes[contact]
-        if not envelope.admits(values[own]).all():
+    owns = {contact: stimuli.groups == contact for contact in np.unique(stimuli.groups)}
+    for contact, own in owns.items():
+        if not envelopes[contact].admits(values[own]).all():
             raise AssertionError(f"A stimulus on contact {contact} is outside its limits.")
-        values[own] = envelope.written(values[own])
-    columns = dict(zip(STIMULUS, values.T, strict=True))
-    return {group: stimuli.groups, **columns, "pulses": columns["pulses"].astype(int)}
+        values[own] = envelopes[contact].written(values[own])
+    current, phase, pulses, rate = values.T
+    stimulus = Stimulus(
+        stimuli.groups, current, phase, pulses, rate, 0 if time_ms is None else time_ms
+    )
+    lifted: dict[str, Any] = {"max_duty_cycle": None} if time_ms is None else {}
+    lifted |= {} if all_are_given else {"max_total_charge_nc": None}
+    for contact, own in owns.items():
+        try:
+            replace(envelopes[contact].limits, **lifted).check(stimulus[own])
+        except RowError as error:  # This is photopsia's fault, not the user's.
+            raise AssertionError(f"A stimulus on contact {contact}: {error.problem}.") from error
+    return stimulus
 
 
-def safety_columns(stimuli: Stimuli, envelopes: Mapping[str, Envelope]) -> Table:
+def stimulus_columns(stimulus: Stimulus, group: str) -> Table:
+    """Its columns as a table of trials has them, with the contacts under the heading `group`."""
+    return {group: stimulus.contact} | {name: getattr(stimulus, name) for name in STIMULUS}
+
+
+def safety_columns(stimuli: GroupedInputs, envelopes: Mapping[str, Envelope]) -> Table:
     """Charges, and whether each stimulus goes beyond what its contact was tested with."""
     charges = quantities(stimuli.values)[:, CHARGE:].T
     columns = dict(zip(QUANTITIES[CHARGE:], charges.round(6), strict=True))

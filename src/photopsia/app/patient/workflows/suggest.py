@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from photopsia.app.patient.files import models as model_store
 from photopsia.app.patient.files.exclusions import PAIN
 from photopsia.app.patient.files.trials import Layout, read_thresholds, read_trials
+from photopsia.app.patient.report import datasets
 from photopsia.app.patient.workflows import plans, proposals
 from photopsia.app.patient.workflows.fit import (
     ModelSource,
@@ -30,22 +31,63 @@ from photopsia.common.results import TableResult
 from photopsia.common.seeds import checked_seed
 from photopsia.common.tables.sheets import TableSource
 from photopsia.core.limits import Limits
-from photopsia.core.trains import TRAIN_CHARGE, Stimuli, quantities, train_ms
+from photopsia.core.stimulus import Stimulus
+from photopsia.core.trains import TRAIN_CHARGE, quantities, train_ms
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.fitted_model import FittedModel, lone_notes, storable
 from photopsia.fitting.models.history import History
-from photopsia.fitting.models.patient_model import PatientModel
 from photopsia.fitting.models.updating import check_by_contact, unvalidated, with_maps
 from photopsia.fitting.simulation import is_simulated
 from photopsia.fitting.threshold import PAPER_GAINS
 from photopsia.fitting.trials import SEEN
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.axes import Axes
 
 _PLACE = ("x_deg", "y_deg")
 
 
 @dataclass(frozen=True, eq=False)
 class SuggestResult(PatientResult, TableResult):
-    """Trials in the order to run them, with empty columns for the answers."""
+    """Trials in the order to run them, whose `table` has empty columns for the answers.
+
+    `plot` draws each trial's current, and `to_xarray` gives the table over `trial`.
+
+    Attributes
+    ----------
+    stimulus : Stimulus
+        The same trains, in the same order. Trials have no times, so every `time_ms` is 0: give them
+        one at a time, and never all together.
+    summary : str
+        What `print` shows: how to run them, and the strongest of them.
+    notes : tuple of str
+        Whatever was left out, or calls for care.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> limits = {"max_current_ua": 4, "max_charge_nc": 1, "durations_us": [100], "max_pulses": 1}
+    >>> search = photopsia.suggest(contacts="0", limits=limits)
+    >>> search, search.stimulus.current_ua
+    (<SuggestResult: 4 trials on 1 contact>, array([1., 2., 3., 4.]))
+    """
 
     summary: str
+    stimulus: Stimulus
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from photopsia.app.patient.report.panels import draw_trials
+
+        return draw_trials(ax, self.stimulus.contact, self.stimulus.current_ua)
+
+    def to_xarray(self) -> "xr.Dataset":
+        group = list(self.columns)[1]
+        return datasets.table_dataset(self.columns, "trial", [group])
+
+    def __repr__(self) -> str:
+        contacts = counted(len(set(self.stimulus.contact.tolist())), "contact")
+        return f"<SuggestResult: {counted(len(self.stimulus), 'trial')} on {contacts}>"
 
     def __str__(self) -> str:
         return self.summary
@@ -95,7 +137,8 @@ def suggest(
     Returns
     -------
     SuggestResult
-        Its `table` has a row for each trial, with currents in µA and phases in µs.
+        Its `table` has a row for each trial, with currents in µA and phases in µs. Its
+        `stimulus` has the same trains.
 
     Examples
     --------
@@ -131,7 +174,8 @@ def suggest(
                 history, exposures, names, count, own_limits, paper_threshold, seed, notes
             )
     plan = _within_total_charge(plan, notes)
-    columns = _columns(plan, model, next(iter(patients), own_limits.patient))
+    stimulus = proposals.checked_stimulus(plan.stimuli, plan.envelopes)
+    columns = _columns(plan, stimulus, model, next(iter(patients), own_limits.patient))
     sentences = (
         f"{counted(len(plan.stimuli), plan.kind)} on contact {', '.join(plan.stimuli.names)}.",
         plan.order,
@@ -144,7 +188,9 @@ def suggest(
     notes += proposals.shannon_notes(columns)
     sources = paths_among(fitted, limits, thresholds)
     sources += tuple(file for source in sources for file in model_store.files_of(source))
-    return SuggestResult("\n".join(sentences), columns=columns, notes=(*notes,), sources=sources)
+    return SuggestResult(
+        "\n".join(sentences), stimulus, columns=columns, notes=(*notes,), sources=sources
+    )
 
 
 def _known(
@@ -153,15 +199,15 @@ def _known(
     thresholds: "TableSource | None",
     limits: Limits,
     notes: list[str],
-) -> tuple[PatientModel | None, History, list[str]]:
+) -> tuple[FittedModel | None, History, list[str]]:
     """A model of any trials so far, all that was measured, and the contacts that these name."""
     given = [] if fitted is None else listed(fitted)
     if len(given) == 1 and _is_model(given[0]):
         if thresholds is not None:
             raise InputError("With a model, give the thresholds to fit, not to suggest.")
-        model = model_of(given[0])
+        model: FittedModel = storable(model_of(given[0]))
         check_by_contact(model, "suggest")
-        notes += model.lone_notes()
+        notes += lone_notes(model)
         return model, model.history, list(model.groups)
     if any(map(_is_model, given)):
         raise InputError("Give one model, or else tables of trials. To add trials, fit them all.")
@@ -180,7 +226,7 @@ def _known(
         return None, History.none(measured), list(dict.fromkeys(known))
     model = unvalidated(trials, measured)
     check_by_contact(model, "suggest")
-    notes += [*trials.notes, *model.lone_notes(trials.lines)]
+    notes += [*trials.notes, *lone_notes(model, trials.lines)]
     return model, model.history, list(dict.fromkeys([*model.groups, *named]))
 
 
@@ -240,16 +286,16 @@ def _rests(plan: Plan) -> Iterator[str]:
         yield f"To keep to your duty cycle, rest at least {np.ceil(rest_ms):,.0f} ms after each."
 
 
-def _columns(plan: Plan, model: PatientModel | None, patient: str | None) -> proposals.Table:
-    stimuli: Stimuli = plan.stimuli
+def _columns(
+    plan: Plan, stimulus: Stimulus, model: FittedModel | None, patient: str | None
+) -> proposals.Table:
+    stimuli: GroupedInputs = plan.stimuli
     reports = [
         column for feature in (model.features if model else ()) for column in feature.columns
     ]
     return {
         "trial": 1 + np.arange(len(stimuli)),
-        **proposals.stimulus_columns(
-            stimuli, plan.envelopes, model.group_names[0] if model else "contact"
-        ),
+        **proposals.stimulus_columns(stimulus, model.group_names[0] if model else "contact"),
         **dict.fromkeys([SEEN, *_PLACE, *reports, PAIN], np.full(len(stimuli), np.nan)),
         **proposals.safety_columns(stimuli, plan.envelopes),
         **plan.columns,

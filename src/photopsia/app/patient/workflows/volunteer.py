@@ -3,27 +3,67 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photopsia.app.patient.files import stimuli
 from photopsia.app.patient.files.own_tables import SERIES, holds_answers
 from photopsia.app.patient.files.trials import USUAL_COLUMNS, strangers
+from photopsia.app.patient.report import datasets
+from photopsia.app.patient.workflows.results import figure_of
 from photopsia.app.pulse_trains import CONTACT, CURRENT, TRAIN
 from photopsia.common.errors import InputError, whole_number
 from photopsia.common.files.folders import Protection, paths_among
 from photopsia.common.results import TableResult
 from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
+from photopsia.core.stimulus import Stimulus
 from photopsia.fitting.models.protocol import MAX_TRIALS
 from photopsia.fitting.simulation import CONTACTS, Volunteer
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
 class VolunteerResult(TableResult):
-    """Simulated trials. `person` knows where each phosphene truly was."""
+    """Simulated trials, whose `table` has the form that `fit` takes.
+
+    `plot` draws the reported places, and `to_xarray` gives the reports over `trial`.
+
+    Attributes
+    ----------
+    person : Volunteer
+        It knows where each phosphene truly was.
+    notes : tuple of str
+        The columns of a table to answer that were not used.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.volunteer(trials=5)
+    <VolunteerResult: 20 trials of simulated-recruitment-0>
+    """
 
     person: Volunteer
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        from photopsia.app.patient.report.panels import draw_places
+
+        contacts = np.asarray(self.columns[CONTACT.name])
+        return draw_places(ax, self.columns, contacts, "Places that a simulated volunteer reported")
+
+    def figure(self) -> "Figure":
+        return figure_of(self.plot)
+
+    def to_xarray(self) -> "xr.Dataset":
+        return datasets.table_dataset(self.columns, "trial")
+
+    def __repr__(self) -> str:
+        return f"<VolunteerResult: {len(self.columns['seen']):,} trials of {self.person.name}>"
 
     def __str__(self) -> str:
         seen = self.columns["seen"]
@@ -37,15 +77,36 @@ class VolunteerResult(TableResult):
 def volunteer(
     *,
     trials: int | None = None,
-    answer: "TableSource | TableResult | None" = None,
+    answer: "TableSource | TableResult | Stimulus | None" = None,
     mechanism: str = "recruitment",
     seed: int = 0,
 ) -> VolunteerResult:
-    """`trials` random trials, by default 300, on each of a simulated volunteer's four contacts.
+    """Simulate a volunteer with four contacts around the optic nerve, to try things on.
 
-    With `answer`, a table of stimuli such as `suggest` makes, the volunteer answers those instead,
-    and stops each series of a search at the first that it sees.
-    `mechanism` is "recruitment", "summation" or "smooth". Each seed is another person.
+    Parameters
+    ----------
+    trials : int, default 300
+        How many random trials to run on each contact.
+    answer : DataFrame, Stimulus, SuggestResult or path-like, optional
+        Stimuli to answer instead, on the contacts 0, 90, 180 and 270. In a table from `suggest`,
+        each series of a search stops at the first trial that is seen. A `Stimulus` has no series,
+        so all its trains are answered, each by itself.
+    mechanism : {"recruitment", "summation", "smooth"}, default "recruitment"
+        What the phosphene's place depends on: see `Volunteer`.
+    seed : int, default 0
+        Each seed is another person.
+
+    Returns
+    -------
+    VolunteerResult
+        Its `table` has a row for each trial, with `seen`, `x_deg` and `y_deg` in degrees,
+        `area_deg2`, `brightness`, `colour` and `shape`.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.volunteer(answer=photopsia.Stimulus("90", [10, 2000], 100)).table.seen.tolist()
+    [0, 1]
     """
     if answer is not None and trials is not None:
         raise InputError("Give a number of trials or a table to answer, not both.")
@@ -53,7 +114,8 @@ def volunteer(
     person = Volunteer(mechanism, seed)
     if answer is None:
         return VolunteerResult(person, columns=person.trials(count))
-    source = answer.table if isinstance(answer, TableResult) else answer
+    given = stimuli.as_table(answer) if isinstance(answer, Stimulus) else answer
+    source = given.table if isinstance(given, TableResult) else given
     table = read_table(source, (CURRENT, *TRAIN, CONTACT))
     if others := strangers(table, [person.name]):
         raise InputError(

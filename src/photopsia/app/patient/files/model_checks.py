@@ -5,7 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from photopsia.core.trains import STIMULUS
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.fitted_model import FittedModel
+from photopsia.fitting.models.prediction import predictions
 from photopsia.fitting.threshold import Threshold
 from photopsia.fitting.trials import POOLED, POSITION
 
@@ -13,19 +14,19 @@ _SMALLEST, _LARGEST = 1e-100, 1e100
 _POSITIVE = ("x_scale", "y_scale", "inflation")
 
 
-def check_sound(model: PatientModel) -> None:
+def check_usable(model: FittedModel) -> None:
     """Raise a built-in error that gives the cause, if it cannot."""
     _check_names(model)
     _check_history(model)
-    offsets = np.array([offset or 0 for offset in model.encoding.log_offsets])
+    offsets = np.array([offset or 0 for offset in model.transformer.log_offsets])
     _require(offsets.shape == (len(model.input_names),) and _within(offsets, 0), "log_offsets")
-    for threshold in (model.encoding.threshold, *(one.threshold for one in model.prior)):
+    for threshold in (model.transformer.threshold, *(one.threshold for one in model.prior)):
         if threshold is not None:
             _check_threshold(threshold)
     parts = [part for predictor in model.predictors.values() for part in predictor.parts]
-    for part in (*parts, *(one for earlier in model.prior for one in earlier.maps.values())):
+    for part in (*parts, *(one for subject in model.prior for one in subject.maps.values())):
         for name, values in part.state.items():
-            # A contact that no earlier patient had borrows nothing.
+            # A contact that no prior subject had has no weights for their maps.
             if values.size or name != "loans":
                 _require(_within(values, _SMALLEST if name in _POSITIVE else -_LARGEST), name)
     for predictor in model.predictors.values():
@@ -33,8 +34,8 @@ def check_sound(model: PatientModel) -> None:
     _check_predictions(model)
 
 
-def _require(sound: object, what: str) -> None:
-    if not sound:
+def _require(holds: object, what: str) -> None:
+    if not holds:
         raise ValueError(f"wrong {what}")
 
 
@@ -43,19 +44,22 @@ def _within(values: np.ndarray, low: float) -> bool:
     return numeric and low <= float(values.min()) <= float(values.max()) < _LARGEST
 
 
-def _check_names(model: PatientModel) -> None:
-    lists = [model.input_names, model.group_names, model.patients, model.encoding.pooled]
+def _check_names(model: FittedModel) -> None:
+    lists = [model.input_names, model.group_names, model.patients, model.transformer.pooled]
     lists += [names for f in model.features for names in ((f.name,), f.columns, f.classes)]
     lists += [tuple(groups) for groups in model.left_out.values()]
-    lists += [(earlier.name,) for earlier in model.prior]
+    lists += [model.own_names, *map(tuple, model.substitutes.values())]
+    lists += [(subject.name,) for subject in model.prior]
     for names in lists:
         _require(isinstance(names, tuple) and all(isinstance(n, str) for n in names), "names")
     _require(all(len(f.columns) in (1, 2) for f in model.features), "columns")
+    for feature, (_, built_in) in model.substitutes.items():
+        _require(model.recommended[feature] == built_in, "substitutes")
     _require(isinstance(model.seed, int) and model.seed >= 0, "seed")
 
 
-def _check_history(model: PatientModel) -> None:
-    history, trains = model.history, model.encoding.threshold is not None
+def _check_history(model: FittedModel) -> None:
+    history, trains = model.history, model.transformer.threshold is not None
     _require(not trains or model.input_names == STIMULUS, "input_names")
     _require(model.group_names or history.stimuli.names == (POOLED,), "group_names")
     given = [(history.stimuli.values, history.stimuli.groups)]
@@ -85,10 +89,10 @@ def _check_threshold(threshold: Threshold) -> None:
         _require(_SMALLEST < value < (1 if name == "criterion" else _LARGEST), f"threshold: {name}")
 
 
-def _check_predictions(model: PatientModel) -> None:
+def _check_predictions(model: FittedModel) -> None:
     stimuli = model.history.stimuli
     first = stimuli[np.unique(stimuli.groups, return_index=True)[1]]
-    whole = ~np.isin(first.groups, [g for groups in model.left_out.values() for g in groups])
-    for name in (None, *dict.fromkeys(name for _, name, _ in model.predictors)):
-        for column, values in model.predict(first, name).items():
-            _require(values.dtype.kind != "f" or np.isfinite(values[whole]).all(), column)
+    fitted = ~np.isin(first.groups, [g for groups in model.left_out.values() for g in groups])
+    for name in (None, *model.names):
+        for column, values in predictions(model, first, name).items():
+            _require(values.dtype.kind != "f" or np.isfinite(values[fitted]).all(), column)

@@ -1,7 +1,7 @@
-"""A Gaussian process that borrows from earlier patients as far as the trials agree with them.
+"""A Gaussian process that transfers from prior subjects as far as the trials agree with them.
 
-A hypothesis is a kernel, an earlier map, and the correlation of the new map with it. The
-prediction averages the hypotheses by their marginal likelihood. One of them borrows nothing.
+A hypothesis is a kernel, a prior map, and the correlation of the new map with it. The
+prediction averages the hypotheses by their marginal likelihood. One of them transfers nothing.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from scipy import linalg
 from scipy.special import softmax
 
 from photopsia.common.arrays import Floats
-from photopsia.fitting.regressors.family import Fitted, Setting, State
+from photopsia.fitting.regressors.base import Fitted, Setting, State
 from photopsia.fitting.regressors.gaussian import MAX_EXACT_ROWS, GaussianProcess, Kernel
 
 _CORRELATIONS = np.array([0.0, 0.4, 0.7, 0.9])
@@ -23,10 +23,11 @@ _NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Borrowing(GaussianProcess):
-    """`maps` are earlier patients' processes for this contact, on this patient's inputs.
+class TransferProcess(GaussianProcess):
+    """`maps` are prior subjects' processes for this contact, on this patient's inputs.
 
-    Each row of `kernels` is an earlier patient's log constants, for inputs in their own units.
+    The state holds the weight of each map under the stored key "loans".
+    Each row of `kernels` is a prior subject's log constants, for inputs in their own units.
     """
 
     maps: tuple[Fitted, ...]
@@ -36,13 +37,13 @@ class Borrowing(GaussianProcess):
         self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator
     ) -> Iterator[Fitted]:
         for own in super().fit(x, y, settings, random):
-            borrows = len(x) <= MAX_EXACT_ROWS
-            yield Fitted(self, own.state | (self._averaged(own.state, y) if borrows else {}))
+            transfers = len(x) <= MAX_EXACT_ROWS
+            yield Fitted(self, own.state | (self._averaged(own.state, y) if transfers else {}))
 
     def mean(self, state: State, x: Floats) -> Floats:
         if "loans" not in state:
             return super().mean(state, x)
-        total = state["offset"] + np.tensordot(state["loans"], self._earlier(state, x), 1)
+        total = state["offset"] + np.tensordot(state["loans"], self._prior_maps(state, x), 1)
         for logs, weights in zip(state["member_constants"], state["member_weights"], strict=True):
             total = total + Kernel.of(logs).between(x, state["anchors"]) @ weights
         return state["centre"] + total * state["spread"]
@@ -50,7 +51,7 @@ class Borrowing(GaussianProcess):
     def mean_and_deviation(self, state: State, x: Floats) -> tuple[Floats, Floats]:
         return self.mean(state, x), super().mean_and_deviation(state, x)[1]
 
-    def _earlier(self, state: State, x: Floats) -> Floats:
+    def _prior_maps(self, state: State, x: Floats) -> Floats:
         """(maps, rows, outputs), in the units that the kernel works in, but not centred."""
         inputs = state["x_mean"] + x * state["x_scale"]
         places = np.reshape([one.mean(inputs) for one in self.maps], (-1, len(x), 2))
@@ -59,13 +60,13 @@ class Borrowing(GaussianProcess):
     def _averaged(self, state: State, y: Floats) -> State:
         x, inflation = state["anchors"], state["inflation"]
         y = ((y - state["y_mean"]) / state["y_scale"] - state["centre"]) / state["spread"]
-        earlier = self._earlier(state, x)
-        middles = earlier.mean(axis=1)
-        # Each map alone, and their mean. Without any map, only the kernels are borrowed.
+        prior_maps = self._prior_maps(state, x)
+        middles = prior_maps.mean(axis=1)
+        # Each map alone, and their mean. Without any map, only the kernels are transferred.
         count = len(self.maps)
         mixes = np.vstack([np.eye(count), np.full(count, 1 / max(count, 1))])
         mix_chances = np.append(np.ones(count), max(count, 1))
-        maps = np.tensordot(mixes, earlier - middles[:, None], 1)
+        maps = np.tensordot(mixes, prior_maps - middles[:, None], 1)
         correlations = _CORRELATIONS[: None if count else 1]
         kernels = np.vstack([state["log_constants"], self.kernels])
         kernels[1:, 3:] += np.log(state["x_scale"])
@@ -90,14 +91,14 @@ class Borrowing(GaussianProcess):
         kept = belief.sum(axis=(1, 2)) >= min(_NEGLIGIBLE, belief.max())
         belief = belief * kept[:, None, None] / belief[kept].sum()
 
-        loans = np.einsum("kcm,c,mj->j", belief, correlations, mixes)
+        map_weights = np.einsum("kcm,c,mj->j", belief, correlations, mixes)
         # Uncertainty is that of the likeliest kernel, less the share that the maps explain.
         likeliest = kernels[belief.sum(axis=(1, 2)).argmax()].copy()
-        likeliest[:2] += np.log1p(-(loans.sum() ** 2))
+        likeliest[:2] += np.log1p(-(map_weights.sum() ** 2))
         kernel = Kernel.of(likeliest)
         return {
-            "loans": loans,
-            "offset": -loans @ middles,
+            "loans": map_weights,
+            "offset": -map_weights @ middles,
             "member_constants": kernels[kept],
             "member_weights": np.einsum("kcm,kcmio->kio", belief, weights)[kept],
             "log_constants": likeliest,

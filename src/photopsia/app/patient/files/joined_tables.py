@@ -17,13 +17,13 @@ MAX_TABLES = 1000
 
 
 @dataclass(frozen=True)
-class Stack(Table):
+class JoinedTable(Table):
     """Its `parts`, one under another. A column that a part lacks is empty there."""
 
     parts: tuple[Table, ...]
 
     @classmethod
-    def of(cls, parts: Sequence[Table]) -> "Stack":
+    def of(cls, parts: Sequence[Table]) -> "JoinedTable":
         """These tables, in order."""
         source = parts[0].source + (f" and {len(parts) - 1} more" if len(parts) > 1 else "")
         header = list(dict.fromkeys(heading for part in parts for heading in part.header))
@@ -55,8 +55,8 @@ class Stack(Table):
             raise InputError(f"{self.source}: the columns {both} differ in unit. Convert them.")
         return np.concatenate([part.numbers(column, missing_ok) for part in self.parts])
 
-    def without(self, unwanted: np.ndarray) -> "Stack":
-        return Stack.of([part.without(own) for part, own in self._split(unwanted)])
+    def without(self, unwanted: np.ndarray) -> "JoinedTable":
+        return JoinedTable.of([part.without(own) for part, own in self._split(unwanted)])
 
     def error(self, row: int, column: Column, problem: str) -> InputError:
         part = self.part_of[row]
@@ -75,13 +75,15 @@ class Stack(Table):
 
 
 def parts_of(table: Table) -> Sequence[Table]:
-    """The parts of a stack that have any rows, or else the table itself."""
-    return [part for part in table.parts if part.rows] if isinstance(table, Stack) else [table]
+    """The parts of a joined table that have any rows, or else the table itself."""
+    return (
+        [part for part in table.parts if part.rows] if isinstance(table, JoinedTable) else [table]
+    )
 
 
-def read_stack(
+def read_joined(
     sources: Sequence[TableSource], columns: Sequence[Column]
-) -> tuple[Stack, list[int]]:
+) -> tuple[JoinedTable, list[int]]:
     """Every sheet that has the required columns, and the number of each one's source."""
     if not 1 <= len(sources) <= MAX_TABLES:
         raise InputError(f"Give from 1 to {MAX_TABLES:,} tables of trials, not {len(sources):,}.")
@@ -93,4 +95,4 @@ def read_stack(
             origins.append(number)
     if len(parts) > MAX_TABLES:
         raise InputError(f"There are {len(parts):,} sheets of trials; the limit is {MAX_TABLES:,}.")
-    return Stack.of(parts), origins
+    return JoinedTable.of(parts), origins

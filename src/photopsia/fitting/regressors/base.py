@@ -1,18 +1,19 @@
-"""What all families share: the interface, and scaling learned from the training rows alone."""
+"""What all estimators share: the interface, and scaling learned from the training rows alone."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from photopsia.common.arrays import Floats, Integers
 
 Setting = Mapping[str, float]
-State = dict[str, np.ndarray]
+State = dict[str, Any]
 
 
-class Family(ABC):
+class Estimator(ABC):
     """A kind of regressor from (rows, inputs) to (rows, outputs), both standardised."""
 
     def grid(self, rows: int) -> list[Setting]:
@@ -37,11 +38,16 @@ class Family(ABC):
         """Also a new report's deviation, up to a factor that validation calibrates."""
         return self.mean(state, x), np.ones((len(x), 1))
 
+    def scaling(self, columns: Floats) -> tuple[Floats, Floats]:
+        """What each column is centred on, and divided by."""
+        mean, deviation = columns.mean(axis=0), columns.std(axis=0)
+        return mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1.0)
+
     def fit(
         self, x: Floats, y: Floats, settings: Sequence[Setting], random: np.random.Generator
     ) -> Iterator["Fitted"]:
         """`solve`, for inputs and outputs in their own units."""
-        (x_mean, x_scale), (y_mean, y_scale) = _scaling(x), _scaling(y)
+        (x_mean, x_scale), (y_mean, y_scale) = self.scaling(x), self.scaling(y)
         scaling = {"x_mean": x_mean, "x_scale": x_scale, "y_mean": y_mean, "y_scale": y_scale}
         for state in self.solve((x - x_mean) / x_scale, (y - y_mean) / y_scale, settings, random):
             yield Fitted(self, state | scaling)
@@ -51,19 +57,19 @@ class Family(ABC):
 class Fitted:
     """A fitted regressor."""
 
-    family: Family
+    estimator: Estimator
     state: State
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and the deviation, each (rows, outputs)."""
         state = self.state
-        mean, deviation = self.family.mean_and_deviation(state, self.scaled(x))
+        mean, deviation = self.estimator.mean_and_deviation(state, self.scaled(x))
         return state["y_mean"] + state["y_scale"] * mean, state["y_scale"] * deviation
 
     def mean(self, x: Floats) -> Floats:
         """The mean alone, which is quicker."""
         state = self.state
-        return state["y_mean"] + state["y_scale"] * self.family.mean(state, self.scaled(x))
+        return state["y_mean"] + state["y_scale"] * self.estimator.mean(state, self.scaled(x))
 
     def scaled(self, x: Floats) -> Floats:
         """Inputs, standardised as the training rows were."""
@@ -73,8 +79,3 @@ class Fitted:
     def recovered(self) -> int:
         """How many of its networks diverged and were trained again."""
         return int(self.state.get("recovered", 0))
-
-
-def _scaling(columns: Floats) -> tuple[Floats, Floats]:
-    mean, deviation = columns.mean(axis=0), columns.std(axis=0)
-    return mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1.0)

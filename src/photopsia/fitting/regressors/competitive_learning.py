@@ -7,7 +7,7 @@ from photopsia.fitting.regressors.marquardt import compiled
 
 
 @compiled
-def compete(x: Floats, centres: Floats, order: Integers) -> None:
+def move_centres(x: Floats, centres: Floats, order: Integers) -> None:
     """Show the rows in this order. Each time, only the nearest centre moves toward the row."""
     for time, row in enumerate(order):
         winner, least = 0, 1e300

@@ -1,4 +1,4 @@
-"""The stimuli on a contact that are both within its limits and likely to be seen."""
+"""The feasible set: a contact's stimuli that are both within its limits and likely to be seen."""
 
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from scipy.special import logit
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.core.limits import Limits
-from photopsia.fitting.models.patient_model import PatientModel
+from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.fitting.threshold import Threshold
 from photopsia.planning.envelope import SHARE_OF_PAINFUL, Envelope, Settings
 
@@ -23,7 +23,7 @@ Choices = TypeVar("Choices", bound=Sized)
 
 
 @dataclass(frozen=True, eq=False)
-class Repertoire:
+class FeasibleSet:
     """`multiples` are the least and the greatest current, as multiples of each train's threshold.
 
     The greatest is a limit too: a current that was tested in one short pulse would be far more
@@ -38,17 +38,17 @@ class Repertoire:
     @classmethod
     def of_contacts(
         cls,
-        model: PatientModel,
+        model: FittedModel,
         contacts: Sequence[str],
         limits: Limits,
         beyond_tested: bool,
         probing: bool,
-    ) -> dict[str, "Repertoire"]:
+    ) -> dict[str, "FeasibleSet"]:
         """A drawing needs stimuli that are nearly sure to be seen. `probing` trials go fainter.
 
         Without a few unseen answers the threshold is never learned, and the map depends on it.
         """
-        threshold, history, found = model.encoding.threshold, model.history, {}
+        threshold, history, found = model.transformer.threshold, model.history, {}
         assert threshold is not None
         settings = Settings.of(history.stimuli.values)
         for contact in contacts:
@@ -108,16 +108,16 @@ def painful_multiple(envelope: Envelope, threshold: Threshold, contact: str) -> 
     return SHARE_OF_PAINFUL * float(multiples.min(initial=np.inf))
 
 
-def _faintest(model: PatientModel, seen: Floats, unseen: Floats, probing: bool) -> float:
+def _faintest(model: FittedModel, seen: Floats, unseen: Floats, probing: bool) -> float:
     """From the multiples of their thresholds that a contact's trials had."""
-    assert model.encoding.threshold is not None
+    assert model.transformer.threshold is not None
     if model.has_own_threshold:
         chance = _PROBING_CHANCE if probing else _SURE_CHANCE
-        least = np.exp(logit(chance) / model.encoding.threshold.steepness)
+        least = np.exp(logit(chance) / model.transformer.threshold.steepness)
     elif probing:
         least = seen.min()
     else:
-        # The paper's curve may be far from this patient's, so only their own answers count.
+        # The default curve may be far from this patient's, so only their own answers count.
         least = max(np.quantile(seen, 0.05), unseen.max(initial=0))
     return float(min(least, np.median(seen)))
 

@@ -1,0 +1,100 @@
+"""The model that a user holds: a fitted model that can read stimuli as tables give them."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from photopsia.app.patient.files.trials import read_new_stimuli
+from photopsia.common.parallel import Workers
+from photopsia.common.tables.sheets import TableSource
+from photopsia.core.stimulus import Stimulus
+from photopsia.fitting.inputs import GroupedInputs
+from photopsia.fitting.models.fitted_model import FittedModel
+from photopsia.fitting.models.prediction import predictions
+
+
+class PatientModel(FittedModel):
+    """One patient's threshold and phosphene models, with the trials that they were fitted to.
+
+    Get one from `fit`, `update` or `load_model`, and give it to `predict`, `suggest` or `encode`.
+
+    Attributes
+    ----------
+    recommended : mapping of str to str
+        For each feature, such as "position", the name of the model that predicts it by default.
+    input_names, group_names : tuple of str
+        The columns that a table of stimuli needs. An input's name has its unit.
+    patients : tuple of str
+        The patients that the trials name, if any.
+    left_out : mapping of str to sequence of str
+        For a feature, the groups that had too few reports of it to be fitted.
+    own_names : tuple of str
+        The names of your own estimators that the fit validated. A saved model does not hold them.
+    substitutes : mapping of str to (str, str)
+        For each feature whose recommended model was your own, that model's name and the name of
+        the built-in one that a saved model recommends instead.
+    history : History
+        The trials' stimuli, whether each was seen, their places in degrees, and any that hurt.
+    features : tuple of Feature
+        What it predicts, each with its `name` and its `columns`.
+    transformer : FeatureTransformer
+        It turns stimuli into a regressor's inputs. For pulse trains, it has the `threshold`.
+    predictors : mapping
+        The fitted regressors, by the names of their feature, their model and their group.
+    prior : tuple of PriorSubject
+        The earlier patients that it transfers from.
+    paper_threshold : bool
+        Whether the fit was asked to keep the constants of Archambeau et al. 2004.
+    seed : int
+        The fit's seed, which `update` uses too.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> trials = photopsia.volunteer(trials=20)
+    >>> photopsia.fit(trials, targets="x_deg,y_deg", models="linear", folds=2, jobs=1).model
+    <PatientModel: 80 trials, with linear for position>
+    """
+
+    def predict(
+        self,
+        stimuli: "TableSource | Stimulus | np.ndarray | GroupedInputs",
+        model: str | None = None,
+        workers: Workers | None = None,
+    ) -> dict[str, np.ndarray]:
+        """Predict each stimulus's phosphene. `photopsia.predict` also gives notes, and can save.
+
+        Parameters
+        ----------
+        stimuli : DataFrame, Stimulus, path-like or ndarray
+            A row for each stimulus. A table's headings and units are read as in files, so
+            "Amplitude (mA)" will do for `current_ua`. An array has the group's columns and then
+            the inputs'.
+        model : str, optional
+            One of `names`. It replaces the recommended model of each feature that it was fitted to.
+        workers : Workers, optional
+            Threads to share the rows among. By default there is one.
+
+        Returns
+        -------
+        dict of str to ndarray, shape (stimuli,)
+            The columns that `photopsia.predict` adds, such as `x_deg`, and its 90% interval from
+            `x_deg_low` to `x_deg_high`, in degrees.
+
+        Examples
+        --------
+        >>> import pandas as pd, photopsia
+        >>> trials = photopsia.volunteer(trials=20)
+        >>> model = photopsia.fit(trials, targets="x_deg", models="linear", folds=2, jobs=1).model
+        >>> stimuli = {"Electrode": 90, "Amplitude (mA)": [0.2, 0.4], "PW (us)": 100, "pulses": 1}
+        >>> model.predict(pd.DataFrame(stimuli))["x_deg"].shape
+        (2,)
+        """
+        if not isinstance(stimuli, GroupedInputs):
+            _, stimuli = read_new_stimuli(stimuli, self, [])
+        return predictions(self, stimuli, model, workers)
+
+
+def as_patient_model(model: FittedModel) -> PatientModel:
+    """The same model, able to read tables."""
+    return PatientModel(**{one.name: getattr(model, one.name) for one in fields(model)})
