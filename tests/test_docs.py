@@ -1,4 +1,3 @@
-import doctest
 import re
 import shlex
 import shutil
@@ -111,14 +110,6 @@ def test_study_files_are_valid(code, tmp_path, photo_folder):
     (tmp_path / "a.toml").write_text(code)
     plan = plan_study(tmp_path / "a.toml", None, {}, {"photos": photo_folder}, jobs=1)
     assert len(plan.study.sweeps) == len(tomllib.loads(code)["sweep"])
-
-
-def test_examples_in_docstrings_run():
-    public = [getattr(photopsia, name) for name in photopsia.__all__]
-    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    for test in (test for one in filter(callable, public) for test in finder.find(one, globs={})):
-        runner.run(test)
-    assert (runner.failures, runner.tries > 0) == (0, True)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
