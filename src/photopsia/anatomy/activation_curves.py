@@ -1,4 +1,4 @@
-"""Measured activation curves: the chance of a spike by site, distance and current."""
+"""Measured activation curves: the activation probability by site, distance and current."""
 
 import hashlib
 import os
@@ -18,7 +18,7 @@ from photopsia.common.tables.sheets import TableSource
 
 _DISTANCE = Column("distance_um", ("distance", "gap"), MICROMETRES, needs_unit=True)
 _CURRENT = Column("current_ua", ("current", "amplitude"), MICROAMPERES, needs_unit=True)
-_CHANCE = Column("probability", ("probability", "spike probability", "p"))
+_PROBABILITY = Column("probability", ("probability", "spike probability", "p"))
 _SITE = Column("site", ("site", "compartment"), required=False)
 MAX_DISTANCES = 1000
 
@@ -34,16 +34,16 @@ class Curves:
 
 def read_curves(source: TableSource) -> Named:
     """The table's name, carrying `Curves` for each site that it has."""
-    columns = (_DISTANCE, _CURRENT, _CHANCE, _SITE)
+    columns = (_DISTANCE, _CURRENT, _PROBABILITY, _SITE)
     table = read_table(source, columns)
-    distance, current, chance = (table.numbers(c) for c in (_DISTANCE, _CURRENT, _CHANCE))
+    distance, current, probability = (table.numbers(c) for c in (_DISTANCE, _CURRENT, _PROBABILITY))
     sites = np.char.lower(table.texts(_SITE))
     # Where somas are named, an empty cell may as well continue the axon above it.
     sites = sites if SITES[0] in sites else np.where(sites == "", SITES[0], sites)
     table.refuse(~np.isin(sites, SITES), _SITE, "it must be soma or axon")
     table.refuse(distance < 0, _DISTANCE, "it must be 0 or more")
     table.refuse(current < 0, _CURRENT, "give the current's size, without a sign")
-    table.refuse((chance < 0) | (chance > 1), _CHANCE, "it must be from 0 to 1")
+    table.refuse((probability < 0) | (probability > 1), _PROBABILITY, "it must be from 0 to 1")
     if len(np.unique(distance)) > MAX_DISTANCES:
         raise InputError(f"{table.source} has over {MAX_DISTANCES:,} distances. Bin them.")
     found = {}
@@ -51,16 +51,16 @@ def read_curves(source: TableSource) -> Named:
         gaps, fits = np.unique(distance[sites == site]), []
         for gap in gaps:
             rows = (sites == site) & (distance == gap) & (current > 0)
-            if not (rows.any() and chance[rows].min() < 0.5 < chance[rows].max()):
+            if not (rows.any() and probability[rows].min() < 0.5 < probability[rows].max()):
                 raise InputError(
                     f"{table.source}: the {site} curve at {gap:g} µm needs currents with "
                     "probabilities on both sides of 0.5."
                 )
-            if np.cov(np.log(current[rows]), chance[rows])[0, 1] <= 0:
+            if np.cov(np.log(current[rows]), probability[rows])[0, 1] <= 0:
                 raise InputError(
                     f"{table.source}: the {site} curve at {gap:g} µm falls as the current rises."
                 )
-            fits.append(_sigmoid(np.log(current[rows]), chance[rows]))
+            fits.append(_sigmoid(np.log(current[rows]), probability[rows]))
         thresholds, slopes = np.exp(fits).T
         found[site] = Curves(gaps, thresholds, float(np.median(slopes)))
     is_file = isinstance(source, str | os.PathLike)
@@ -76,11 +76,11 @@ def fingerprint(curves: dict[str, Curves]) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
-def _sigmoid(log_current: Floats, chance: Floats) -> Floats:
+def _sigmoid(log_current: Floats, probability: Floats) -> Floats:
     """The logarithms of the threshold and of the slope."""
-    start = (np.average(log_current, weights=chance * (1 - chance) + 1e-3), np.log(5))
+    start = (np.average(log_current, weights=probability * (1 - probability) + 1e-3), np.log(5))
     return least_squares(
-        lambda logs: expit(np.exp(logs[1]) * (log_current - logs[0])) - chance,
+        lambda logs: expit(np.exp(logs[1]) * (log_current - logs[0])) - probability,
         start,
         bounds=((-np.inf, np.log(2)), (np.inf, np.log(100))),
     ).x

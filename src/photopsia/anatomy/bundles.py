@@ -13,7 +13,7 @@ from photopsia.common.arrays import Floats
 
 START_DEG = 4.0
 END_DEG = 60.0
-# The 2009 paper gives no bundles within this angle of the nasal meridian. Here they straighten.
+# Jansonius et al. give no bundles within this angle of the nasal meridian. Here they straighten.
 _NASAL_DEG = 60.0
 _BISECTIONS = 20
 
@@ -26,7 +26,7 @@ def polar(places: Floats) -> tuple[Floats, Floats]:
 
 
 def angle_at(bundle: Floats, radius: Floats, side: int) -> Floats:
-    """Where a bundle has turned to. Beyond 180° it has already ended, on the raphe."""
+    """The angle that a bundle has turned to. Beyond 180° it has already ended, on the raphe."""
     if side > 0:
         blend = np.tanh((bundle - 121) / 14)
         turning, power = np.exp(-1.9 - 3.9 * blend), 1.9 + 1.4 * blend
@@ -56,7 +56,27 @@ def path(bundle: Floats, radius: Floats, side: int) -> Floats:
 
 
 def axon_bundles_deg(eye: str = "right") -> list[Floats]:
-    """Some bundles' paths, each (places, 2) in the visual field, from the optic disc outward."""
+    """The paths of some bundles of ganglion-cell axons, for drawing.
+
+    Parameters
+    ----------
+    eye : {"right", "left"}, default "right"
+
+    Returns
+    -------
+    list of ndarray, each of shape (places, 2)
+        Each bundle's (x, y) in the visual field, in degrees, from the optic disc outward.
+
+    References
+    ----------
+    Jansonius et al. 2009, Vision Res 49:2157.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.axon_bundles_deg()[0][0].round()
+    array([19., -3.])
+    """
     names = np.r_[np.arange(5, 120, 5), 180 - np.geomspace(60, 0.2, 70)][:, None]
     radii, mirror = np.arange(START_DEG, END_DEG, 0.2), (as_right_eye(1, eye), 1)
     paths = (one for side in (1, -1) for one in path(names, radii, side))

@@ -2,16 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photopsia.anatomy import retinal_map, topography
+from photopsia.anatomy.descriptions import cells_text, extent_text
 from photopsia.anatomy.displacement import somas_of_fields
 from photopsia.anatomy.lattice import lattice
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.seeds import Stream, generator
 from photopsia.core.box import Box, Density
 from photopsia.core.window import HasWindow
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 KINDS = ("ON midget", "OFF midget", "ON parasol", "OFF parasol")
 
@@ -40,7 +45,8 @@ def density_of(kind: int, share: float = 1) -> Density:
 
 def expected_count(window: HasWindow) -> int:
     """About how many cells look into a window."""
-    densities = (partial(cells_per_deg2, kind=k, eye=window.window.eye) for k in range(len(KINDS)))
+    window = window.window
+    densities = (partial(cells_per_deg2, kind=k, eye=window.eye) for k in range(len(KINDS)))
     return sum(map(Box.of(window).count, densities))
 
 
@@ -50,21 +56,104 @@ def mosaic(kind: int, box: Box, eye: str, seed: int, relaxed: bool = True) -> Fl
     return lattice(density_of(kind), box, eye, turn, relaxed)[0]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GanglionCells:
-    """Cells at the centres of their receptive fields. `kind` numbers `KINDS`."""
+    """Midget and parasol ganglion cells, at the centres of their receptive fields.
+
+    `Retina.cells` is one. A mask or a slice picks some of the cells, and ``+`` joins two sets.
+
+    Parameters
+    ----------
+    places_deg : ndarray, shape (cells, 2)
+        The (x, y) in the visual field at which each cell looks, in degrees.
+    kind : ndarray of int, shape (cells,)
+        0 for ON midget, 1 for OFF midget, 2 for ON parasol and 3 for OFF parasol.
+    eye : {"right", "left"}
+
+    References
+    ----------
+    Watson 2014, J Vis 14(7):15, for the midgets' density and the somas' displacement.
+
+    Dacey & Petersen 1992, PNAS 89:9666, for the size of parasols' fields.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> cells = photopsia.GanglionCells(np.array([[2.0, 0], [3, 0]]), np.array([0, 3]), "right")
+    >>> cells.on
+    array([ True, False])
+    >>> bool((cells.somas_deg[:, 0] > cells.places_deg[:, 0]).all())
+    True
+    """
 
     places_deg: Floats
     kind: Integers
     eye: str
 
     @classmethod
-    def within(cls, box: Box, eye: str, seed: int = 0, relaxed: bool = True) -> "GanglionCells":
-        """The cells that look into a box. Unless `relaxed`, they are quicker and less regular."""
+    def within(
+        cls, box: Box | HasWindow, eye: str, seed: int = 0, relaxed: bool = True
+    ) -> "GanglionCells":
+        """The cells of all four kinds that look into a rectangle, outside the blind spot.
+
+        Parameters
+        ----------
+        box : Window, Design or Box
+            The rectangle of the visual field.
+        eye : {"right", "left"}
+        seed : int, default 0
+            One seed is one retina, whichever rectangle is cut.
+        relaxed : bool, default True
+            If False, the lattices are quicker to make and less regular.
+
+        Returns
+        -------
+        GanglionCells
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> cells = photopsia.GanglionCells.within(window, "right")
+        >>> sorted(set(cells.kind.tolist()))
+        [0, 1, 2, 3]
+        """
+        box = box if isinstance(box, Box) else Box.of(box)
         parts = [mosaic(kind, box, eye, seed, relaxed) for kind in range(len(KINDS))]
         places = np.concatenate(parts)
         cells = cls(places, np.repeat(range(len(KINDS)), list(map(len, parts))), eye)
         return cells[~topography.in_blind_spot(places[:, 0], places[:, 1], eye)]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each receptive field as a disc half its spacing wide, coloured by its kind.
+
+        Over 20,000 cells are drawn as a map of their density.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> photopsia.GanglionCells.within(window, "right").plot().get_title()
+        '... ganglion cells'
+        """
+        from photopsia.anatomy.cone_drawing import draw_ganglion_cells
+
+        return draw_ganglion_cells(ax, self)
+
+    def __repr__(self) -> str:
+        counts = np.bincount(self.kind, minlength=len(KINDS))
+        kinds = ", ".join(f"{count:,} {kind}" for count, kind in zip(counts, KINDS, strict=True))
+        cells = cells_text(len(self), "cell")
+        return f"GanglionCells({cells}: {kinds}{extent_text(self.places_deg)})"
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -83,21 +172,21 @@ class GanglionCells:
 
     @property
     def eccentricity_deg(self) -> Floats:
-        """Distance from the centre of gaze."""
+        """Each receptive field's distance from the centre of gaze, in degrees."""
         return np.linalg.norm(self.places_deg, axis=1)
 
     @cached_property
     def densities(self) -> Floats:
-        """(`KINDS`, cells): every kind's density at each cell."""
+        """Every kind's cells per square degree at each cell, with the shape (4, cells)."""
         x, y = self.places_deg.T
         return np.array([cells_per_deg2(x, y, kind, self.eye) for kind in range(len(KINDS))])
 
     @property
     def spacing_deg(self) -> Floats:
-        """Each cell's distance from its neighbours of the same kind."""
+        """Each cell's distance from its neighbours of the same kind, in degrees."""
         return topography.hexagonal_spacing(self.densities[self.kind, np.arange(len(self))])
 
     @cached_property
     def somas_deg(self) -> Floats:
-        """Where the cells' bodies lie: pushed away from the fovea, by up to 2°."""
+        """Each cell body's (x, y) in degrees, which is up to 2.2° farther from the fovea."""
         return somas_of_fields(self.places_deg, self.eye)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from photopsia.anatomy.descriptions import cells_text, window_text
 from photopsia.anatomy.ganglion import GanglionCells
 from photopsia.anatomy.midgets import POLARITIES, Midgets
 from photopsia.anatomy.mosaic import Mosaic
@@ -21,7 +22,7 @@ _WAVES = 64
 _PATCHES, _DISEASE, _ELECTRODES = 2, 3, 4
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Loss:
     """One draw: masks of the `unreachable` cells in the ON and OFF `mosaics`, and of their `cones`.
 
@@ -32,24 +33,74 @@ class Loss:
     unreachable: tuple[np.ndarray, ...]
     cones: np.ndarray
 
+    def __repr__(self) -> str:
+        lost = cells_text(sum(int(mask.sum()) for mask in self.unreachable), "cell")
+        return (
+            f"Loss({lost} unreachable, {self.cones.sum():,} of {len(self.cones):,} cones silenced)"
+        )
+
 
 class Selectivity:
-    """Draws losses among the midget cells over a window's cones."""
+    """Draws the midget cells that an implant cannot reach, and the cones that they silence.
+
+    Parameters
+    ----------
+    window : Window or Design
+    cones : Mosaic
+        The cones in that window.
+    seed : int, default 0
+        Decides the cells' places, and every draw of their loss.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+    >>> on, off = photopsia.Selectivity(window, photopsia.Mosaic.simulated(window)).mosaics
+    >>> on
+    Midgets(... cells fed by ... cones, over ...)
+    """
 
     def __init__(self, window: HasWindow, cones: Mosaic, seed: int = 0) -> None:
         self._window, self._cones, self._seed = window.window, cones, seed
 
+    def __repr__(self) -> str:
+        cones = cells_text(len(self._cones), "cone")
+        return f"Selectivity({cones} in {window_text(self._window)}, seed {self._seed})"
+
     @cached_property
     def mosaics(self) -> tuple[Midgets, ...]:
-        """The ON and the OFF cells."""
+        """The `Midgets` over the window: first the ON cells, then the OFF cells."""
         return tuple(Midgets.over(self._window, self._cones, p, self._seed) for p in POLARITIES)
 
     def loss(self, implant: Implant, draw: int = 0) -> Loss:
-        """Within a draw the cells are lost in one order, so lower selectivities add to higher."""
+        """One draw of the cell loss. A cone is silenced if its ON or its OFF cell is lost.
+
+        Parameters
+        ----------
+        implant : Implant
+            Its `selectivity` is the share of cells in reach. Its `loss` is random or clustered.
+        draw : int, default 0
+            Within a draw the cells are lost in one order, so lower selectivities add to higher.
+
+        Returns
+        -------
+        Loss
+            ``cones`` is a mask of the silenced cones. ``unreachable`` has a mask of the lost cells
+            for each of ``mosaics``. Both of those are empty at a selectivity of 1.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> selectivity = photopsia.Selectivity(window, photopsia.Mosaic.simulated(window))
+        >>> silenced = selectivity.loss(photopsia.Implant(selectivity=0.8)).cones
+        >>> bool(0.2 < silenced.mean() < 0.5)
+        True
+        """
         if implant.selectivity == 1:
             return Loss((), (), np.zeros(len(self._cones), bool))
         unreachable = tuple(
-            _unreachable(implant, np.c_[cells.x_deg, cells.y_deg], polarity, self._seed, draw)
+            _unreachable(implant, cells.places_deg, polarity, self._seed, draw)
             for polarity, cells in enumerate(self.mosaics)
         )
         pairs = zip(self.mosaics, unreachable, strict=True)

@@ -1,13 +1,14 @@
 """Cone mosaics: simulated from Curcio's densities, or measured."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from photopsia.anatomy import topography
+from photopsia.anatomy.descriptions import cells_text, extent_text
 from photopsia.anatomy.lattice import lattice
 from photopsia.anatomy.retinal_map import um_per_deg
 from photopsia.common.arrays import Floats, Integers
@@ -15,6 +16,9 @@ from photopsia.common.errors import InputError
 from photopsia.common.seeds import Stream, generator
 from photopsia.core.box import Box
 from photopsia.core.window import HasWindow, Window
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 KINDS = ("L", "M", "S")
 UNCLASSIFIED = "NC"
@@ -28,18 +32,36 @@ APERTURE_RANGE_UM = (0.5, 30)
 _RANGES = {"x_deg": (-60, 60), "y_deg": (-60, 60), "aperture_um": APERTURE_RANGE_UM}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Mosaic:
-    """Cones: where each looks in the visual field, its kind (L, M or S) and its diameter.
+    """Cones: where each looks in the visual field, its kind and its diameter.
 
-    `notes` say what was left out or assumed in reading them from a table.
+    Most come from `Mosaic.simulated`, `Mosaic.measured` or `read_mosaic`. The arguments become
+    read-only attributes of the same names. A mask or a slice picks some of the cones.
+
+    Parameters
+    ----------
+    x_deg, y_deg : array_like, shape (cones,)
+        Each cone's place in the visual field, in degrees, from -60 to 60.
+    kind : array_like of {"L", "M", "S"}, shape (cones,)
+    aperture_um : array_like, shape (cones,)
+        Each cone's diameter, in µm, from 0.5 to 30.
+    notes : tuple of str, default ()
+        What was left out or assumed in reading them from a table.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> cones = photopsia.Mosaic([1, 1.1, 1.2], [0, 0.1, 0], ["L", "M", "L"], [3, 3, 3])
+    >>> cones[cones.kind == "L"]
+    Mosaic(2 cones: 2 L, 0 M, 0 S, over 0.2° × 0° at (1.1°, 0°))
     """
 
     x_deg: Floats
     y_deg: Floats
     kind: NDArray[np.str_]
     aperture_um: Floats
-    notes: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         count = np.size(self.x_deg)
@@ -52,29 +74,51 @@ class Mosaic:
 
     @classmethod
     def simulated(cls, window: HasWindow, seed: int = 0) -> "Mosaic":
-        """The cones in a window. One seed is one retina, whichever window is cut."""
-        eye, random = window.window.eye, generator(seed, Stream.ANATOMY)
+        """The cones in a window, on a near-hexagonal lattice at Curcio's density.
+
+        Parameters
+        ----------
+        window : Window or Design
+        seed : int, default 0
+            One seed is one retina, so windows that overlap have the same cones.
+
+        Returns
+        -------
+        Mosaic
+            About 60% L, 30% M and 10% S, with no S cones within 0.15° of the fovea's centre.
+
+        Raises
+        ------
+        InputError
+            If the window has no cones, as on the blind spot.
+
+        References
+        ----------
+        Curcio et al. 1990, J Comp Neurol 292:497, as ISETBio tabulates it.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> 150 < len(photopsia.Mosaic.simulated(window)) < 220
+        True
+        """
+        window = window.window
+        eye, random = window.eye, generator(seed, Stream.ANATOMY)
         points, numbers = lattice(topography.cones_per_deg2, Box.of(window), eye, random.random())
         seeing = ~topography.in_blind_spot(points[:, 0], points[:, 1], eye)
-        seeing &= window.window.holds(points)
+        seeing &= window.holds(points)
         if not seeing.any():
             raise InputError(
-                f"No cones lie in {_window_text(window.window)} of the {eye} eye"
+                f"No cones lie in {_window_text(window)} of the {eye} eye"
                 + (": it is on the blind spot." if len(points) else ".")
                 + " Change x_deg, y_deg or size_deg."
             )
         points, numbers = points[seeing], numbers[seeing]
         # The generator gives one draw a cone, so skipping ahead finds the same cone's again.
         draws = np.random.Generator(random.bit_generator.advance(int(numbers[0])))  # type: ignore[attr-defined]
-        chance = draws.random(numbers[-1] - numbers[0] + 1)[numbers - numbers[0]]
-        return replace(cls.typical(points, eye), kind=_kinds(chance, np.hypot(*points.T)))
-
-    @classmethod
-    def typical(cls, places_deg: Floats, eye: str) -> "Mosaic":
-        """An L cone of the usual size at each place."""
-        x, y = places_deg.T
-        spacing_um = 1000 * topography.hexagonal_spacing(topography.cones_per_mm2(x, y, eye))
-        return cls(x, y, np.full(len(x), KINDS[0]), _APERTURE_PER_SPACING * spacing_um)
+        uniform = draws.random(numbers[-1] - numbers[0] + 1)[numbers - numbers[0]]
+        return replace(typical_cones(points, eye), kind=_kinds(uniform, np.hypot(*points.T)))
 
     @classmethod
     def measured(
@@ -85,9 +129,29 @@ class Mosaic:
         aperture_um: ArrayLike | None = None,
         seed: int = 0,
     ) -> "Mosaic":
-        """Cones at measured places. Kinds that are missing or "NC" are drawn at random.
+        """Cones at measured places, with whatever was not measured filled in.
 
-        Missing apertures follow the cones' spacing.
+        Parameters
+        ----------
+        x_deg, y_deg : array_like, shape (cones,)
+            Each cone's place in the visual field, in degrees.
+        kind : array_like of {"L", "M", "S", "NC"}, optional
+            Kinds that are missing, or "NC" for not classified, are drawn at random.
+        aperture_um : array_like, optional
+            Each cone's diameter, in µm. By default it is 0.79 of the distance to its neighbours.
+        seed : int, default 0
+            Decides the kinds that are drawn.
+
+        Returns
+        -------
+        Mosaic
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> cones = photopsia.Mosaic.measured([5, 5.03, 5, 5.03], [0, 0, 0.03, 0.03])
+        >>> cones.aperture_um.round()
+        array([7., 7., 7., 7.])
         """
         x = _checked_column("x_deg", x_deg, np.size(x_deg))
         y = _checked_column("y_deg", y_deg, len(x))
@@ -106,15 +170,62 @@ class Mosaic:
         return cls(x, y, kinds, np.asarray(aperture_um))
 
     def within(self, window: HasWindow) -> "Mosaic":
-        """The cones in a window."""
-        inside = window.window.holds(self.places_deg)
+        """Those of these cones that lie in a window.
+
+        Parameters
+        ----------
+        window : Window or Design
+
+        Returns
+        -------
+        Mosaic
+
+        Raises
+        ------
+        InputError
+            If there are none.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> photopsia.Mosaic([-10, -9], [0, 0], ["L", "M"], [7, 7]).within(window).x_deg
+        array([-10.])
+        """
+        window = window.window
+        inside = window.holds(self.places_deg)
         if not inside.any():
             raise InputError(
-                f"None of the given cones lies in {_window_text(window.window)}. They lie around "
+                f"None of the given cones lies in {_window_text(window)}. They lie around "
                 f"x_deg = {np.median(self.x_deg):.2f}, y_deg = {np.median(self.y_deg):.2f}."
                 + "".join(f" {note}" for note in self.notes)
             )
         return self[inside]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each cone's aperture at its place in the visual field, coloured by its kind.
+
+        Over 20,000 cones are drawn as a map of their density. `within` cuts a part.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> window = photopsia.Window((-10, 0), (0.5, 0.5), pixel_deg=0.05)
+        >>> photopsia.Mosaic.simulated(window).plot().get_title()
+        '... cones'
+        """
+        from photopsia.anatomy.cone_drawing import draw_mosaic
+
+        return draw_mosaic(ax, self)
 
     def __len__(self) -> int:
         return len(self.x_deg)
@@ -122,30 +233,41 @@ class Mosaic:
     def __getitem__(self, chosen: slice | np.ndarray) -> "Mosaic":
         return replace(self, **{name: values[chosen] for name, values in self.columns.items()})
 
+    def __repr__(self) -> str:
+        kinds = ", ".join(f"{np.count_nonzero(self.kind == kind):,} {kind}" for kind in KINDS)
+        return f"Mosaic({cells_text(len(self), 'cone')}: {kinds}{extent_text(self.places_deg)})"
+
     @property
     def columns(self) -> dict[str, Any]:
-        """Its arrays, by their headings in a table of cones."""
+        """The arrays by their headings in a table of cones."""
         return {name: getattr(self, name) for name in ("x_deg", "y_deg", "kind", "aperture_um")}
 
     @property
     def places_deg(self) -> Floats:
-        """(cones, 2)."""
+        """Each cone's (x, y) in degrees, with the shape (cones, 2)."""
         return np.column_stack([self.x_deg, self.y_deg])
 
     @property
     def kind_index(self) -> Integers:
-        """0, 1 or 2 for L, M or S."""
+        """Each cone's kind as a number: 0, 1 or 2 for L, M or S."""
         return np.searchsorted(KINDS, self.kind)
 
     @property
     def eccentricity_deg(self) -> Floats:
-        """Distance from the centre of gaze."""
+        """Each cone's distance from the centre of gaze, in degrees."""
         return np.hypot(self.x_deg, self.y_deg)
 
     @property
     def aperture_deg(self) -> Floats:
-        """Diameter in the visual field."""
+        """Each cone's diameter in the visual field, in degrees."""
         return self.aperture_um / um_per_deg(self.eccentricity_deg)
+
+
+def typical_cones(places_deg: Floats, eye: str) -> Mosaic:
+    """An L cone of the usual size at each place."""
+    x, y = places_deg.T
+    spacing_um = 1000 * topography.hexagonal_spacing(topography.cones_per_mm2(x, y, eye))
+    return Mosaic(x, y, np.full(len(x), KINDS[0]), _APERTURE_PER_SPACING * spacing_um)
 
 
 def _window_text(window: Window) -> str:
@@ -158,9 +280,9 @@ def _spacing_deg(x_deg: Floats, y_deg: Floats) -> Floats:
     return KDTree(points).query(points, [2, 3, 4])[0].mean(axis=1)
 
 
-def _kinds(chance: Floats, eccentricity_deg: Floats) -> NDArray[np.str_]:
+def _kinds(uniform: Floats, eccentricity_deg: Floats) -> NDArray[np.str_]:
     limits = np.cumsum(_SHARES)[:2]
-    scaled = np.where(eccentricity_deg < _S_FREE_RADIUS_DEG, chance * limits[1], chance)
+    scaled = np.where(eccentricity_deg < _S_FREE_RADIUS_DEG, uniform * limits[1], uniform)
     return np.array(KINDS)[np.searchsorted(limits, scaled)]
 
 

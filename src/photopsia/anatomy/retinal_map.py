@@ -13,13 +13,53 @@ _TANGENTIAL_UM_PER_DEG = Polynomial(_RADIUS_UM.coef[1:])
 
 
 def deg_to_um(eccentricity_deg: ArrayLike) -> Floats:
-    """Distance from the fovea along the retina. The sign is kept."""
+    """The distance from the fovea along the retina, for an angle in the visual field.
+
+    Parameters
+    ----------
+    eccentricity_deg : array_like
+        The angle from the centre of gaze, in degrees. Its sign is kept.
+
+    Returns
+    -------
+    ndarray
+        In µm, in the same shape.
+
+    References
+    ----------
+    Watson 2014, J Vis 14(7):15, eq. A5, after Drasdo & Fowler 1974.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.deg_to_um([1, -10]).round()
+    array([  268., -2706.])
+    """
     degrees = np.asarray(eccentricity_deg, dtype=float)
     return degrees * _TANGENTIAL_UM_PER_DEG(np.abs(degrees))
 
 
 def um_to_deg(distance_um: ArrayLike) -> Floats:
-    """The inverse of `deg_to_um`, by Newton's method, to rounding error within 60°."""
+    """The angle in the visual field, for a distance from the fovea along the retina.
+
+    It is the inverse of `deg_to_um`, to rounding error within 60°.
+
+    Parameters
+    ----------
+    distance_um : array_like
+        In µm. Its sign is kept.
+
+    Returns
+    -------
+    ndarray
+        In degrees, in the same shape.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.um_to_deg([268, -2706]).round(2)
+    array([  1., -10.])
+    """
     distance = np.asarray(distance_um, dtype=float)
     degrees = distance / _RADIAL_UM_PER_DEG(0.0)
     for _ in range(5):
@@ -34,7 +74,7 @@ def um_per_deg(eccentricity_deg: ArrayLike) -> Floats:
 
 
 def places_um(places_deg: Floats) -> Floats:
-    """(..., 2) places from the fovea, still oriented as in the visual field."""
+    """Places (..., 2) in µm from the fovea, still oriented as in the visual field."""
     return places_deg * _TANGENTIAL_UM_PER_DEG(np.linalg.norm(places_deg, axis=-1, keepdims=True))
 
 

@@ -59,7 +59,29 @@ def as_right_eye(x_deg: ArrayLike, eye: str) -> Floats:
 
 
 def cones_per_mm2(x_deg: ArrayLike, y_deg: ArrayLike, eye: str = "right") -> Floats:
-    """Cone density at a place in the visual field, as if there were no blind spot."""
+    """The density of cones on the retina, as if there were no blind spot.
+
+    Parameters
+    ----------
+    x_deg, y_deg : array_like
+        The place in the visual field, in degrees, with x to the right and y up.
+    eye : {"right", "left"}, default "right"
+
+    Returns
+    -------
+    ndarray
+        Cones per mm² of retina, in the inputs' broadcast shape.
+
+    References
+    ----------
+    Curcio et al. 1990, J Comp Neurol 292:497, as ISETBio tabulates it.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.cones_per_mm2([0, -10], 0).round()
+    array([196870.,   9938.])
+    """
     x, y = as_right_eye(x_deg, eye), np.asarray(y_deg, dtype=float)
     eccentricity = np.hypot(x, y)
     meridians = (
@@ -70,7 +92,29 @@ def cones_per_mm2(x_deg: ArrayLike, y_deg: ArrayLike, eye: str = "right") -> Flo
 
 
 def midgets_per_deg2(x_deg: ArrayLike, y_deg: ArrayLike, eye: str = "right") -> Floats:
-    """The density of ON midget receptive fields in the visual field. OFF ones have the same."""
+    """The density of ON midget ganglion cells' receptive fields. OFF ones have the same.
+
+    Parameters
+    ----------
+    x_deg, y_deg : array_like
+        The place in the visual field, in degrees, with x to the right and y up.
+    eye : {"right", "left"}, default "right"
+
+    Returns
+    -------
+    ndarray
+        Fields per square degree of the visual field, in the inputs' broadcast shape.
+
+    References
+    ----------
+    Watson 2014, J Vis 14(7):15, eqs 4, 7 and 8 and Table 1.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> round(float(photopsia.midgets_per_deg2(0, 0)))
+    14805
+    """
     x, y = as_right_eye(x_deg, eye), np.asarray(y_deg, dtype=float)
     away = np.hypot(x, y)
     meridians = (a / (1 + away / r2) ** 2 + (1 - a) * np.exp(-away / re) for a, r2, re in _WATSON)
@@ -92,12 +136,33 @@ def cones_per_deg2(x_deg: ArrayLike, y_deg: ArrayLike, eye: str = "right") -> Fl
 
 
 def hexagonal_spacing(density: Floats) -> Floats:
-    """Distance between neighbours in a hexagonal lattice of this density."""
+    """The distance between neighbours in a hexagonal lattice of this density."""
     return np.sqrt(2 / (np.sqrt(3) * density))
 
 
 def in_blind_spot(x_deg: ArrayLike, y_deg: ArrayLike, eye: str = "right") -> NDArray[np.bool_]:
-    """Whether each place falls on the optic disc."""
+    """Whether each place falls on the optic disc.
+
+    The blind spot is assumed to be an ellipse 5.5° wide and 7.5° high. In the right eye's field it
+    is centred at (15.5°, -1.5°), and the left eye's is its mirror image.
+
+    Parameters
+    ----------
+    x_deg, y_deg : array_like
+        The place in the visual field, in degrees, with x to the right and y up.
+    eye : {"right", "left"}, default "right"
+
+    Returns
+    -------
+    ndarray of bool
+        In the inputs' broadcast shape.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.in_blind_spot([15, -15], -1.5)
+    array([ True, False])
+    """
     (centre_x, centre_y), (width, height) = BLIND_SPOT_CENTRE_DEG, BLIND_SPOT_SIZE_DEG
     across = (as_right_eye(x_deg, eye) - centre_x) / width
     up = (np.asarray(y_deg) - centre_y) / height

@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 from photopsia.common.build import code_digest
 from photopsia.common.errors import InputError, check_extra
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
 _OTHER_BUILD = "Install the very same photopsia on the scheduler, on every worker and here."
 
 
@@ -102,7 +102,7 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
         get_address_host_port(address)
         if scheme == "tls" and not Security().get_connection_args("client")["ssl_context"]:
             raise InputError(f"{address} needs certificates in Dask's configuration.")
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except InputError:
         raise
     except (OSError, ValueError, TypeError, NotImplementedError):

@@ -8,7 +8,19 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A mistake that the user can mend. Its message says how."""
+    """A mistake that the user can mend. Its message says how.
+
+    It is a `ValueError`. The command line prints its message alone, and exits with status 2.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> try:
+    ...     photopsia.Design().replace(pupil=3)
+    ... except photopsia.InputError as error:
+    ...     print(error)
+    Unknown setting 'pupil'. Did you mean 'pupil_mm'?
+    """
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
@@ -28,7 +40,7 @@ def one_of(what: str, given: object, choices: Collection[str]) -> str:
 
 
 def how_to_install(extra: str) -> str:
-    """A sentence for a message."""
+    """A sentence that tells how to install an extra."""
     return f'Install the extra {extra}: in photopsia\'s clone, pip install ".[{extra}]".'
 
 

@@ -20,14 +20,57 @@ _LIGHT_OF_LEVEL = decode_srgb(np.arange(256) / 255).astype(np.float32)
 
 
 def to_light(grey: Grey) -> Floats:
-    """Linear light, as a share of the display's white, from 8-bit sRGB levels."""
+    """Linear light from 8-bit sRGB levels.
+
+    Parameters
+    ----------
+    grey : ndarray of uint8
+        sRGB levels, from 0 to 255.
+
+    Returns
+    -------
+    ndarray of float32
+        A share of the display's white, from 0 to 1, in the same shape.
+
+    Raises
+    ------
+    InputError
+        If the levels are not uint8.
+
+    References
+    ----------
+    IEC 61966-2-1.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> photopsia.to_light(np.uint8([0, 128, 255])).round(3)
+    array([0.   , 0.216, 1.   ], dtype=float32)
+    """
     if (kind := np.asarray(grey).dtype) != np.uint8:
         raise InputError(f"sRGB levels must be uint8, not {kind}.")
     return _LIGHT_OF_LEVEL.take(grey)
 
 
 def to_grey(light: ArrayLike) -> Grey:
-    """The nearest 8-bit sRGB levels. Light outside 0 to 1 is clipped."""
+    """The nearest 8-bit sRGB levels to linear light. It is the inverse of `to_light`.
+
+    Parameters
+    ----------
+    light : array_like
+        A share of the display's white. Values outside 0 to 1 are clipped.
+
+    Returns
+    -------
+    ndarray of uint8
+        sRGB levels, from 0 to 255, in the same shape.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.to_grey([0, 0.216, 2]).tolist()
+    [0, 128, 255]
+    """
     values = np.clip(as_floats(light), 0, 1)
     levels = np.where(
         values <= 0.0031308, 255 * 12.92 * values, 255 * 1.055 * values ** (1 / 2.4) - 255 * 0.055

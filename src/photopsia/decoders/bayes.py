@@ -23,9 +23,28 @@ def solves_each_picture(viewing: Viewing, once: bool = False) -> bool:
 
 
 class Bayes:
-    """The Bayesian decoder for one eye, ready once it is constructed.
+    """The Bayesian decoder, which knows the forward model and needs no examples.
 
-    `once` says that it will see only one picture, which a large window solves more quickly.
+    It finds the posterior mean under a Gaussian prior on linear light. Then it keeps fine detail
+    only where the local contrast exceeds the photon noise, as Lee's filter (1980) does.
+
+    Parameters
+    ----------
+    eye : Eye or Retina
+        The forward model whose counts it decodes.
+    prior : NaturalPrior, optional
+        By default ``NaturalPrior()``.
+    once : bool, default False
+        Whether it will see only one picture, which a large window solves more quickly.
+    workers : Workers, optional
+        The threads and the progress bar of a workflow. By default it has one thread and no bar.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> photopsia.Bayes(eye, photopsia.NaturalPrior(mean=0.4))
+    Bayes(Eye(... cones in 0.3° × 0.3° at (-10°, 0°), right eye, seed 0))
     """
 
     def __init__(
@@ -36,6 +55,7 @@ class Bayes:
         once: bool = False,
         workers: Workers | None = None,
     ) -> None:
+        self._eye = eye
         self.prior = NaturalPrior() if prior is None else prior
         self.posterior: FieldMean | PosteriorMean
         if solves_each_picture(eye.viewing, once):
@@ -45,13 +65,55 @@ class Bayes:
         self._contrast = LocalContrast(self.posterior.shape, self.posterior.detail)
         self._noise_per_light = self.posterior.noise_per_light
 
+    def __repr__(self) -> str:
+        return f"Bayes({self._eye!r})"
+
     def predict(self, absorptions: ArrayLike) -> Grey:
-        """Percepts (..., window, window) from absorptions (..., cones)."""
+        """The percepts of some counts.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., rows, columns)
+            The window's pixels, in sRGB levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> counts = eye.absorb(np.full(eye.viewing.frame_shape, photopsia.to_light(np.uint8(128))))
+        >>> percept = photopsia.Bayes(eye).predict(counts)
+        >>> percept.shape, bool(abs(percept.mean() - 128) < 5)
+        ((10, 10), True)
+        """
         light = self.posterior(absorptions)
         if self._noise_per_light.any():
             light = self._contrast.denoised(light, self._noise_per_light)
         return to_grey(self.posterior.pictures(light, absorptions))
 
     def linear_estimate(self, absorptions: ArrayLike) -> Floats:
-        """The first step of `predict`: the Gaussian posterior mean, in unclipped linear light."""
+        """The Gaussian posterior mean, which is the first step of `predict`.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray, shape (..., rows, columns)
+            Linear light on the window's pixels, where white is 1. It is not clipped.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> light = photopsia.Bayes(eye).linear_estimate(0.5 * eye.white_absorptions)
+        >>> np.allclose(light, 0.5, atol=0.01)
+        True
+        """
         return self.posterior.pictures(self.posterior(absorptions), absorptions)

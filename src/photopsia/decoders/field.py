@@ -13,7 +13,7 @@ from photopsia.common.arrays import Floats
 from photopsia.decoders.filling import Filling
 from photopsia.decoders.prior import NaturalPrior
 from photopsia.decoders.tiles import detail_px, overall_variance, trusted_noise
-from photopsia.eye.forward_model import ForwardModel
+from photopsia.eye.forward_model import ForwardModel, checked_counts
 from photopsia.eye.sampling import gaussian_transfer
 
 _MAX_STEPS = 200
@@ -31,7 +31,7 @@ class FieldMean:
     """Counts to (rows, columns, batch) planes of linear light, as `PosteriorMean` gives them."""
 
     def __init__(self, eye: ForwardModel, prior: NaturalPrior) -> None:
-        self._eye, self._prior, self.shape = eye, prior, eye.viewing.window.shape
+        self._eye, self._prior, self.shape = eye, prior, eye.window.shape
         noise = trusted_noise(eye, prior)
         self._precision = (noise**-2).astype(np.float32)
         self.detail = detail_px(eye, prior, noise)
@@ -65,7 +65,7 @@ class FieldMean:
         self._fill = Filling(gaps[: self.shape[0], : self.shape[1]], 1, prior.mean)
 
     def __call__(self, absorptions: ArrayLike) -> Floats:
-        counts = self._eye.checked(absorptions).reshape(-1, len(self._eye))
+        counts = checked_counts(absorptions, self._eye)
         return self._fill(
             np.stack([self._solve(row - self._eye.intercept) for row in counts], axis=-1)
         )

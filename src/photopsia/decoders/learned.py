@@ -23,7 +23,8 @@ _TYPICAL_LIGHT = 0.1
 
 
 @cache
-def _shipped_weights() -> unrolled.Weights:
+def shipped_weights() -> unrolled.Weights:
+    """The weights that `training` made, in single precision."""
     with resources.files(__package__).joinpath(WEIGHTS_FILE).open("rb") as file:
         return {name: array.astype(np.float32) for name, array in np.load(file).items()}
 
@@ -56,18 +57,57 @@ class EyeSummary:
 
 
 class Learned:
-    """The learned decoder for one eye, ready once it is constructed. It runs without JAX."""
+    """A decoder that joins the forward model to a small learned prior, and needs no examples.
+
+    Its weights ship with the package, and it runs without JAX. A learned prior can draw edges that
+    were never there, so compare designs with `Bayes`.
+
+    Parameters
+    ----------
+    eye : Eye or Retina
+        The forward model whose counts it decodes.
+    workers : Workers, optional
+        The threads and the progress bar of a workflow. By default it has one thread and no bar.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> photopsia.Learned(eye)
+    Learned(Eye(... cones in 0.3° × 0.3° at (-10°, 0°), right eye, seed 0))
+    """
 
     def __init__(self, eye: ForwardModel, *, workers: Workers | None = None) -> None:
-        self._summary = EyeSummary(eye, workers)
+        self._eye, self._summary = eye, EyeSummary(eye, workers)
+
+    def __repr__(self) -> str:
+        return f"Learned({self._eye!r})"
 
     def predict(self, absorptions: ArrayLike) -> Grey:
-        """Percepts (..., window, window) from absorptions (..., cones)."""
+        """The percepts of some counts.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., rows, columns)
+            The window's pixels, in sRGB levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> photopsia.Learned(eye).predict(eye.absorb(np.ones((2, *eye.viewing.frame_shape)))).shape
+        (2, 10, 10)
+        """
         summary = self._summary
         linear = summary.linear(absorptions)
         at_once = max(1, _SAMPLES_AT_ONCE // linear[0].size)
         for start in range(0, len(linear), at_once):
             some = linear[start : start + at_once]
             hints = np.broadcast_to(summary.hints, (*some.shape, unrolled.HINTS))
-            some[:] = unrolled.restore(_shipped_weights(), some, hints, summary.as_decoded)
+            some[:] = unrolled.restore(shipped_weights(), some, hints, summary.as_decoded)
         return to_grey(summary.mean.pictures(np.moveaxis(linear, 0, -1), absorptions))

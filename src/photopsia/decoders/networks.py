@@ -1,4 +1,4 @@
-"""The cone paper's two networks, which learn one eye from examples and need JAX."""
+"""The two networks of Image Reconstruction from Cone Absorptions. They need JAX."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from photopsia.anatomy.descriptions import cells_text
 from photopsia.common.arrays import Floats, Grey
 from photopsia.common.errors import InputError, how_to_install, whole_number
 from photopsia.common.parallel import Workers
 from photopsia.common.seeds import Stream, generator
 from photopsia.decoders.examples import checked_examples
-from photopsia.eye.forward_model import ForwardModel, with_shape
+from photopsia.eye.forward_model import ForwardModel, checked_counts, with_shape
 
 if TYPE_CHECKING:
     from photopsia.decoders.training import Recipe
@@ -38,16 +39,12 @@ def check_installed(name: str) -> None:
 
 
 class Network(ABC):
-    """Trained for at most `epochs`, on all but a tenth of the photos, which decide when to stop.
-
-    After `fit`, `weights_` are those of the best epoch, and `history_` is each epoch's MSE on that
-    tenth.
-    """
+    """A decoder that learns one eye from examples. A tenth of the photos decide when to stop."""
 
     name: ClassVar[str]
     default_epochs: ClassVar[int]
     behind = ""
-    """Tells the array whose spikes it was trained on, if it was."""
+    """A description of the array whose spikes it was trained on, or empty."""
 
     def __init__(
         self, eye: ForwardModel, epochs: int | None = None, *, workers: Workers | None = None
@@ -61,15 +58,41 @@ class Network(ABC):
         self.weights_: dict[str, Floats] = {}
         self.history_: tuple[float, ...] = ()
 
-    def fit(self, absorptions: ArrayLike, pictures: Grey, photos: ArrayLike | None = None) -> Self:
-        """Learn from absorptions (examples, cones) and 8-bit pictures (examples, window, window).
+    def __repr__(self) -> str:
+        state = f"trained for {len(self.history_)} of" if self.weights_ else "untrained, up to"
+        return f"{type(self).__name__}({self.eye!r}, {state} {cells_text(self.epochs, 'epoch')})"
 
-        `photos` labels the examples that were cut from one photo, so they are held out together.
+    def fit(self, absorptions: ArrayLike, pictures: Grey, photos: ArrayLike | None = None) -> Self:
+        """Learn from examples of counts, and the pictures that caused them.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (examples, cells)
+            Cones' absorptions, or ganglion cells' spike counts. Ten examples or more are needed.
+        pictures : ndarray of uint8, shape (examples, rows, columns)
+            The window's pixels, in sRGB levels.
+        photos : array_like, shape (examples,), optional
+            Labels the patches that were cut from one photo, so that they are held out together.
+            By default each counts as a photo of its own.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> light = np.linspace(0, 1, 10)[:, None]
+        >>> counts = light * eye.white_absorptions
+        >>> pictures = photopsia.to_grey(light[..., None] * np.ones(eye.window.shape))
+        >>> len(photopsia.Mlp(eye, epochs=1).fit(counts, pictures).history_)
+        1
         """
         from photopsia.decoders import training
 
         counts, levels, labels = checked_examples(absorptions, pictures, photos)
-        with_shape(levels[0], self.eye.viewing.window.shape, "A picture")
+        with_shape(levels[0], self.eye.window.shape, "A picture")
         random = generator(self.eye.seed, Stream.WEIGHTS)
         held_out = _held_out(labels, random)
         with self._workers.bar(f"Training {self.name}", self.epochs) as advance:
@@ -79,7 +102,28 @@ class Network(ABC):
         return self
 
     def predict(self, absorptions: ArrayLike) -> Grey:
-        """Percepts (..., window, window) from absorptions (..., cones)."""
+        """The percepts of some counts.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., rows, columns)
+            The window's pixels, in sRGB levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> light = np.linspace(0, 1, 10)[:, None]
+        >>> counts = light * eye.white_absorptions
+        >>> pictures = photopsia.to_grey(light[..., None] * np.ones(eye.window.shape))
+        >>> photopsia.Mlp(eye, epochs=1).fit(counts, pictures).predict(counts[:2]).shape
+        (2, 10, 10)
+        """
         from photopsia.decoders import training
 
         if not self.weights_:
@@ -91,13 +135,13 @@ class Network(ABC):
     def _inputs(self, absorptions: ArrayLike) -> Floats:
         """The root of each cone's share of white, which is near to sRGB and evens out the noise."""
         eye = self.eye
-        counts = eye.checked(absorptions).reshape(-1, len(eye))
+        counts = checked_counts(absorptions, eye)
         shares = self._arranged(np.divide(counts - eye.intercept, eye.gain, dtype=np.float32))
         return 4 * (np.copysign(np.sqrt(np.abs(shares)), shares) - np.float32(0.45))
 
     @abstractmethod
     def _arranged(self, shares: Floats) -> Floats:
-        """(examples, cones) in the shape that the first layer takes."""
+        """The (examples, cones) shares in the shape that the first layer takes."""
 
     @abstractmethod
     def _recipe(self) -> "Recipe":
@@ -105,7 +149,37 @@ class Network(ABC):
 
 
 class Mlp(Network):
-    """The paper's Figure 13: one dense layer from cones to pixels, normalised and rectified."""
+    """A decoder of one dense layer from cells to pixels, batch-normalised and rectified.
+
+    It learns one eye from examples, and needs the extra ``neural``.
+
+    Parameters
+    ----------
+    eye : Eye or Retina
+        The forward model whose counts it decodes.
+    epochs : int, default 80
+        The most passes over the examples. Training stops once 40% of them bring no gain.
+    workers : Workers, optional
+        The threads and the progress bar of a workflow. By default it has one thread and no bar.
+
+    Attributes
+    ----------
+    weights_ : dict of str to ndarray
+        After `fit`, the weights of the epoch that did best on a held-out tenth of the photos.
+    history_ : tuple of float
+        After `fit`, each epoch's MSE on that tenth, in squared sRGB levels.
+
+    References
+    ----------
+    Image Reconstruction from Cone Absorptions, Figure 13.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> photopsia.Mlp(eye, epochs=5)
+    Mlp(Eye(...), untrained, up to 5 epochs)
+    """
 
     name = "mlp"
     default_epochs = 80
@@ -116,11 +190,41 @@ class Mlp(Network):
     def _recipe(self) -> "Recipe":
         from photopsia.decoders.training import Dense, Recipe
 
-        return Recipe(Dense(self.eye.viewing.window.shape), batch=64, rate=3e-3, decay=1.5)
+        return Recipe(Dense(self.eye.window.shape), batch=64, rate=3e-3, decay=1.5)
 
 
 class Cnn(Network):
-    """The paper's Figure 14: four 5 × 5 convolutions, on the cones laid on the window's pixels."""
+    """A decoder of four 5 × 5 convolutions, on the cells' counts laid on the window's pixels.
+
+    It learns one eye from examples, and needs the extra ``neural``.
+
+    Parameters
+    ----------
+    eye : Eye or Retina
+        The forward model whose counts it decodes.
+    epochs : int, default 20
+        The most passes over the examples. Training stops once 40% of them bring no gain.
+    workers : Workers, optional
+        The threads and the progress bar of a workflow. By default it has one thread and no bar.
+
+    Attributes
+    ----------
+    weights_ : dict of str to ndarray
+        After `fit`, the weights of the epoch that did best on a held-out tenth of the photos.
+    history_ : tuple of float
+        After `fit`, each epoch's MSE on that tenth, in squared sRGB levels.
+
+    References
+    ----------
+    Image Reconstruction from Cone Absorptions, Figure 14.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> photopsia.Cnn(eye, epochs=5)
+    Cnn(Eye(...), untrained, up to 5 epochs)
+    """
 
     name = "cnn"
     default_epochs = 20
@@ -129,10 +233,10 @@ class Cnn(Network):
         self, eye: ForwardModel, epochs: int | None = None, *, workers: Workers | None = None
     ) -> None:
         super().__init__(eye, epochs, workers=workers)
-        self._to_grid = _grid_weights(eye)
+        self._to_grid = grid_weights(eye)
 
     def _arranged(self, shares: Floats) -> Floats:
-        return (shares @ self._to_grid.T).reshape(-1, *self.eye.viewing.window.shape)
+        return (shares @ self._to_grid.T).reshape(-1, *self.eye.window.shape)
 
     def _recipe(self) -> "Recipe":
         from photopsia.decoders.training import Convolutional, Recipe
@@ -143,9 +247,9 @@ class Cnn(Network):
 BY_NAME: Mapping[str, type[Network]] = MappingProxyType({"mlp": Mlp, "cnn": Cnn})
 
 
-def _grid_weights(eye: ForwardModel) -> sparse.csr_array:
+def grid_weights(eye: ForwardModel) -> sparse.csr_array:
     """Each pixel as a mean of the cones near it, weighted by their nearness and their precision."""
-    pixels = np.indices(eye.viewing.window.shape).reshape(2, -1).T + eye.viewing.surround_px + 0.5
+    pixels = np.indices(eye.window.shape).reshape(2, -1).T + eye.viewing.surround_px + 0.5
     sigma = _GRID_SIGMA_SPACINGS * max(eye.spacing_px, 1)
     count = min(len(eye), round(_NEAR_CONES / min(eye.spacing_px, 1) ** 2))
     distances, near = eye.tree.query(pixels, range(1, count + 1))

@@ -11,7 +11,7 @@ from photopsia.common.parallel import Workers
 from photopsia.decoders.filling import Enlargement, Filling
 from photopsia.decoders.prior import NaturalPrior
 from photopsia.decoders.tiles import TileSolver
-from photopsia.eye.forward_model import ForwardModel
+from photopsia.eye.forward_model import ForwardModel, checked_counts
 
 
 class PosteriorMean:
@@ -32,10 +32,10 @@ class PosteriorMean:
         for tile in self.tiles:
             self.noise_per_light[tile.rows, tile.columns] = tile.noise_per_light
         self._fill = Filling(eye.gaps(self.step_px), self.step_px, prior.mean)
-        self.enlarge = Enlargement(self.step_px, eye.viewing.window.shape)
+        self.enlarge = Enlargement(self.step_px, eye.window.shape)
 
     def __call__(self, absorptions: ArrayLike) -> Floats:
-        by_cone = self._eye.checked(absorptions).reshape(-1, len(self._expected)).T
+        by_cone = checked_counts(absorptions, self._eye).T
         surprise = np.subtract(by_cone, self._expected[:, None], dtype=np.float32, order="C")
         light = np.full((*self.shape, by_cone.shape[1]), self._mean, np.float32)
         for tile in self.tiles:
@@ -59,7 +59,7 @@ class PosteriorMean:
         return total * self.step_px**2
 
     def deviation(self, cone_variance: Floats) -> Floats:
-        """Each sample's deviation, if the cones varied independently by so much."""
+        """Each sample's standard deviation, if the cones varied independently by so much."""
         variance = np.zeros(self.shape, dtype=np.float32)
         for tile in self.tiles:
             core = variance[tile.rows, tile.columns]

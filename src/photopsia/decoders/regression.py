@@ -75,9 +75,29 @@ class Regression(ABC):
     """A linear map with a bias, from absorptions to the window's pixels."""
 
     def fit(self, absorptions: ArrayLike, pictures: Grey, photos: ArrayLike | None = None) -> Self:
-        """Learn from absorptions (examples, cones) and 8-bit pictures (examples, height, width).
+        """Learn from examples of counts, and the pictures that caused them.
 
-        `photos` labels the examples that were cut from one photo, so they are left out together.
+        Parameters
+        ----------
+        absorptions : array_like, shape (examples, cells)
+            Cones' absorptions, or ganglion cells' spike counts. Ten examples or more are needed.
+        pictures : ndarray of uint8, shape (examples, rows, columns)
+            The window's pixels, in sRGB levels.
+        photos : array_like, shape (examples,), optional
+            Labels the patches that were cut from one photo, so that they are held out together.
+            By default each counts as a photo of its own.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+        >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+        >>> photopsia.Ridge().fit(counts, pictures, photos=np.arange(50) // 5).bias_.shape
+        (2, 2)
         """
         counts, pictures, labels = checked_examples(absorptions, pictures, photos)
         levels = pictures.reshape(len(pictures), -1)
@@ -112,13 +132,35 @@ class Regression(ABC):
         return self
 
     def predict(self, absorptions: ArrayLike) -> Grey:
-        """Percepts (..., height, width) from absorptions (..., cones)."""
+        """The percepts of some counts.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., rows, columns)
+            The window's pixels, in sRGB levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+        >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+        >>> photopsia.Ridge().fit(counts, pictures).predict([0, 1000, 1000, 0]).tolist()
+        [[0, 255], [255, 0]]
+        """
         counts = with_shape(absorptions, self._mean_counts.shape, "The absorptions")
         return self._grey(self._linear(counts)).reshape(*counts.shape[:-1], *self._shape)
 
     @property
     def bias_(self) -> Floats:
-        """b in Y = AX + b: the unclipped output when nothing is absorbed."""
+        """The intercept b of Y = AX + b: the unclipped output when nothing is absorbed.
+
+        It has the window's shape, in sRGB levels for `LeastSquares` and linear light for `Ridge`.
+        """
         return self._linear(np.zeros_like(self._mean_counts)).reshape(self._shape)
 
     def _linear(self, counts: Floats) -> Floats:
@@ -151,14 +193,38 @@ class Regression(ABC):
 
 
 class LeastSquares(Regression):
-    """The cone paper's Y = AX + b, on sRGB levels and the leading principal components.
+    """A linear decoder, Y = AX + b, from the counts' leading principal components to sRGB levels.
 
-    `components` is chosen within the training set unless given. As many as there are cones gives
-    the plain formula. After `fit`, `components_` is the number used.
+    Parameters
+    ----------
+    components : int, optional
+        How many components to keep. As many as there are cells gives plain least squares. By
+        default it is chosen within the training set, by leaving out one photo at a time.
+
+    Attributes
+    ----------
+    components_ : int
+        After `fit`, the number that was used.
+
+    References
+    ----------
+    Image Reconstruction from Cone Absorptions.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+    >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+    >>> photopsia.LeastSquares().fit(counts, pictures).components_
+    4
     """
 
     def __init__(self, components: int | None = None) -> None:
         self.components = components
+
+    def __repr__(self) -> str:
+        given = "" if self.components is None else f"components={self.components}"
+        return f"LeastSquares({given})"
 
     def _targets(self, levels: Grey) -> Floats:
         return levels.astype(np.float32)
@@ -185,14 +251,33 @@ class LeastSquares(Regression):
 
 
 class Ridge(Regression):
-    """Ridge regression on linear light, with each cone divided by its Poisson deviation.
+    """A ridge regression from counts to linear light, with each cell scaled by its Poisson noise.
 
-    `penalty` is chosen within the training set unless given. After `fit`, `penalty_` is the one
-    used.
+    Parameters
+    ----------
+    penalty : float, optional
+        The weight of the squared coefficients, as scikit-learn's ``alpha``. By default it is
+        chosen within the training set, by leaving out one photo at a time.
+
+    Attributes
+    ----------
+    penalty_ : float
+        After `fit`, the one that was used.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+    >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+    >>> photopsia.Ridge(penalty=10).fit(counts, pictures).penalty_
+    10
     """
 
     def __init__(self, penalty: float | None = None) -> None:
         self.penalty = penalty
+
+    def __repr__(self) -> str:
+        return "Ridge()" if self.penalty is None else f"Ridge(penalty={self.penalty})"
 
     def _targets(self, levels: Grey) -> Floats:
         return to_light(levels)

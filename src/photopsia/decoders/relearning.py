@@ -1,4 +1,4 @@
-"""A brain that has lived with an implant: it keeps its decoder, and learns to correct it."""
+"""The readout of a person who has lived with an implant: it learns to correct its decoder."""
 
 import numpy as np
 from numpy.typing import ArrayLike

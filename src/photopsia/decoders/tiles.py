@@ -41,7 +41,7 @@ _CONES_AT_ONCE = 2048
 # All tiles read their cones' shares from one table, with so many places to a sample.
 _PLACES = 64
 # Single precision halves the work. It serves until the cones outweigh the prior so many times.
-_SINGLE_UP_TO = 3000
+SINGLE_PRECISION_UP_TO = 3000
 _NEGLIGIBLE_SHARE = 1e-12
 
 
@@ -88,7 +88,7 @@ class TileSolver:
         self._white_variance = eye.variance(1) - eye.variance(0)
         finest_px = detail_px(eye, prior, self._noise)
         self.step_px = max(1, int(finest_px / (2 * _MIN_DETAIL)))
-        self.shape = tuple(math.ceil(side / self.step_px) for side in eye.viewing.window.shape)
+        self.shape = tuple(math.ceil(side / self.step_px) for side in eye.window.shape)
         self.detail = finest_px / self.step_px
         self.layout = _Layout.resolving(self.detail, max(self.shape), eye.viewing.observer.signal)
         self._contrast = LocalContrast((self.layout.core,) * 2, self.detail)
@@ -108,7 +108,7 @@ class TileSolver:
         densest = np.square(eye.gain / self._noise).max() * _most_in_a_sample(eye, self.step_px)
         outweighs = densest * prior.power(np.array(0.5 / self.step_px)) / self.step_px**2
         self._float: type[np.floating[Any]] = (
-            np.float32 if outweighs < _SINGLE_UP_TO else np.float64
+            np.float32 if outweighs < SINGLE_PRECISION_UP_TO else np.float64
         )
         places = np.arange(span * _PLACES + 2) / _PLACES - self.layout.reach
         shares = eye.sampler.shares(self.step_px * places, edges[1:-1] * float(self.step_px))
@@ -193,7 +193,7 @@ def trusted_noise(eye: ForwardModel, prior: NaturalPrior) -> Floats:
 
 def detail_px(eye: ForwardModel, prior: NaturalPrior, noise: Floats) -> float:
     """The finest detail that gets through: set by the cones' spacing, or by blur and noise."""
-    pixel_deg = eye.viewing.window.pixel_deg
+    pixel_deg = eye.window.pixel_deg
     spacing = eye.spacing_px
     half_periods = np.geomspace(1, max(1, _MAX_DETAIL_SPACINGS * spacing), 32)
     frequency = 0.5 / half_periods
@@ -206,7 +206,7 @@ def detail_px(eye: ForwardModel, prior: NaturalPrior, noise: Floats) -> float:
 
 
 def _cell_covariance(first_edges: Integers, second_edges: Integers, by_lag: Floats) -> Floats:
-    """Between the mean light in each cell of one square grid and each cell of another."""
+    """The covariance of the mean light in each cell of one square grid and each of another."""
     first, second = _pixels_of(first_edges), _pixels_of(second_edges)
     # The share of pixel pairs at each lag, for each pair of cells along one axis.
     pairs = np.zeros((len(first_edges) - 1, len(second_edges) - 1, len(by_lag)))

@@ -23,7 +23,7 @@ _PREDICTED_AT_ONCE = 32
 
 
 def _normalised(values: jax.Array, training: bool, offset: float = 0) -> jax.Array:
-    """Batch normalisation, then rectification: what follows every layer in the paper."""
+    """Batch normalisation, then rectification: what follows every layer of both networks."""
     start = linen.initializers.constant(offset)
     return linen.relu(linen.BatchNorm(not training, momentum=0.95, bias_init=start)(values))
 
@@ -44,8 +44,8 @@ class Dense(linen.Module):
 class Convolutional(linen.Module):
     """(batch, rows, columns) to the same.
 
-    The paper ends with 20% dropout. On the output that only teaches the network to be a fifth too
-    dark, so it is left out.
+    Image Reconstruction from Cone Absorptions ends it with 20% dropout. On the output that only
+    teaches the network to be a fifth too dark, so it is left out.
     """
 
     @linen.compact

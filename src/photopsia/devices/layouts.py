@@ -11,6 +11,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from photopsia.anatomy import retinal_map
+from photopsia.anatomy.descriptions import cells_text
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError, unknown
 
@@ -23,7 +24,7 @@ _GRID_PITCHES_A_DIAMETER = 3
 MAX_ECCENTRICITY_DEG = 50
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
     """Disc electrodes about the array's centre.
 
@@ -63,6 +64,9 @@ class Layout:
                 f"{apart[at]:.4g} µm apart, and {self.diameter_um[first]:.4g} and "
                 f"{self.diameter_um[second]:.4g} µm wide."
             )
+
+    def __repr__(self) -> str:
+        return f"Layout({cells_text(len(self.names), 'electrode')}, pitch {self.pitch_um:.4g} µm)"
 
     @cached_property
     def pitch_um(self) -> float:
@@ -184,4 +188,15 @@ def _imie() -> Layout:
 DEVICES: Mapping[str, Callable[[], Layout]] = MappingProxyType(
     {"argus-i": _argus_i, "argus-ii": _argus_ii, "imie": _imie, "stanford-512": _stanford_512}
 )
-"""The three clinical ones are as pulse2percept 0.11 lays them out."""
+"""The named arrays, each with a function that makes its layout in µm.
+
+A name is a value of the setting `array`. The three clinical ones are as pulse2percept 0.11 lays
+them out.
+
+Examples
+--------
+>>> import photopsia
+>>> layout = photopsia.DEVICES["argus-ii"]()
+>>> len(layout.names), layout.pitch_um
+(60, 575.0)
+"""

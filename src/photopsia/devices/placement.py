@@ -142,7 +142,7 @@ class Placement:
 
 
 def _mean_displacement_um(places_um: Floats, centre_deg: tuple[float, float], eye: str) -> Floats:
-    """Over the array's rectangle, which stays the same without some of its electrodes."""
+    """The mean over the array's rectangle, which leaving out electrodes does not change."""
     centre = retinal_map.places_um(np.array(centre_deg))
     grid = np.stack(np.meshgrid(_ACROSS, _ACROSS), axis=-1).reshape(-1, 2)
     fields = centre + grid * np.abs(places_um - centre).max(axis=0)

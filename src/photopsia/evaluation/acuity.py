@@ -37,7 +37,7 @@ Percepts = Callable[[Grey, int], Grey]
 
 
 def logmar(detail_deg: float) -> float:
-    """For a gap, or a bar, of this width."""
+    """The logMAR of a gap, or a bar, of this width."""
     return float(np.log10(60 * detail_deg))
 
 

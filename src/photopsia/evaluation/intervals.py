@@ -12,8 +12,8 @@ from photopsia.common.seeds import Stream, generator
 MIN_PHOTOS = 20
 """With fewer test photos than this, results are illustrative and get no intervals."""
 
-SUMS = ("windows", "mse", "ssim", "centre_mse", "thrown_mse", "level", "squared_level")
-"""What is added up over each photo's windows."""
+SUMS = ("patches", "mse", "ssim", "centre_mse", "thrown_mse", "level", "squared_level")
+"""What is added up over each photo's patches."""
 
 _RESAMPLES = 1000
 _RESAMPLES_AT_ONCE = 50
@@ -51,7 +51,7 @@ def estimates(
 ) -> list[dict[str, Estimate]]:
     """`mse`, `ssim`, `r2`, `centre_mse` and `thrown_mse` for each (photos, `SUMS`) array.
 
-    `by_draw` has, for each of those, the (draws, `SUMS`) of every draw on the same few windows.
+    `by_draw` has, for each of those, the (draws, `SUMS`) of every draw on the same few patches.
     """
     photos = len(sums[0])
     stacked = np.hstack(sums)

@@ -1,4 +1,7 @@
-"""The cone paper's check of superposition: two scenes, added before the eye and inside it."""
+"""A check of superposition: two scenes, added before the eye and inside it.
+
+It repeats Figure 1 of Image Reconstruction from Cone Absorptions.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The windows that every design of a study sees: which photo each is cut from, and where."""
+"""The patches that every design of a study sees: which photo each is cut from, and where."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from photopsia.common.parallel import Workers
 from photopsia.common.seeds import Stream, generator
 from photopsia.common.srgb import to_light
 from photopsia.core.window import centred
-from photopsia.decoders.prior import NaturalPrior, moments
+from photopsia.decoders.prior import moments, prior_from_moments
 from photopsia.eye.viewing import Viewing
 
 MAX_SHORT_SIDE_PX = 512
@@ -22,8 +22,8 @@ EXAMPLES = 4
 # the designs unless a window is wider than twice this.
 _EDGE_PX = 72
 _EDGE_SHARE = 9 / 32
-_PATCH_PX = 64
-_MAX_BATCH, _BATCH_PIXELS = 64, 2**22
+_STATISTICS_PX = 64
+MAX_BATCH, _BATCH_PIXELS = 64, 2**22
 CACHE_BYTES = 2**28
 
 
@@ -84,7 +84,7 @@ class _Summary:
 
 
 class PatchDataset:
-    """Numbered windows, the training ones first, read in batches.
+    """Numbered patches of photos, the training ones first, read in batches.
 
     Photos are decoded a few at a time. Cut frames are kept up to a fixed budget and cut again
     beyond it, so memory does not grow with the photos.
@@ -100,7 +100,7 @@ class PatchDataset:
     ) -> None:
         self.train, self.test = counts
         self._window_px = max(max(viewing.window.shape) for viewing in viewings)
-        self._frame_px = max(_PATCH_PX, *(viewing.frame_px for viewing in viewings))
+        self._frame_px = max(_STATISTICS_PX, *(viewing.frame_px for viewing in viewings))
         self._batch = batch_size(self._frame_px)
         self.photos = list(photos)
         self.damaged: list[Skipped] = []
@@ -111,7 +111,7 @@ class PatchDataset:
             self.photos = [photo for at, photo in enumerate(self.photos) if at not in damaged]
 
     def batches(self, *parts: str) -> list[range]:
-        """The window numbers of "train", "test" or both, batch by batch."""
+        """The patch numbers of "train", "test" or both, batch by batch."""
         spans = {"train": range(self.train), "test": range(self.train, self.train + self.test)}
         return [
             spans[part][start : start + self._batch]
@@ -135,7 +135,7 @@ class PatchDataset:
         return light
 
     def whole_frames(self) -> Iterator[Grey]:
-        """Every batch's, in order."""
+        """The frames of every batch, in order."""
         shape = (self._frame_px,) * 2
         return (self.frames(batch, shape) for batch in self.batches("train", "test"))
 
@@ -146,7 +146,7 @@ class PatchDataset:
         return full
 
     def photos_in(self, part: str) -> list[Photo]:
-        """The photos that gave windows to "train" or "test"."""
+        """The photos that gave patches to "train" or "test"."""
         numbers = self.photo_of[: self.train] if part == "train" else self.photo_of[self.train :]
         return [self.photos[at] for at in np.unique(numbers)]
 
@@ -171,7 +171,7 @@ class PatchDataset:
                 total += summary.total
             else:
                 contrasts.append(summary.contrast)
-        self.prior = NaturalPrior.from_moments(np.sum(sums, axis=0))
+        self.prior = prior_from_moments(np.sum(sums, axis=0))
         self.mean_picture = total / self.train
         self.examples = self.train + _examples(
             np.concatenate(contrasts), self.photo_of[self.train :]
@@ -190,8 +190,8 @@ class PatchDataset:
         sets = ((order[held_out:], self.train), (order[:held_out], self.test))
         self.photo_of: Integers = np.concatenate(
             [
-                photos[np.arange(windows) * len(photos) // max(windows, 1)]
-                for photos, windows in sets
+                photos[np.arange(patches) * len(photos) // max(patches, 1)]
+                for photos, patches in sets
             ]
         )
         self._places = generator(seed, Stream.SAMPLING, 1).random((self.train + self.test, 2))
@@ -217,19 +217,19 @@ class PatchDataset:
 
     def _summarise(self, batch: range) -> _Summary:
         frames, damaged = self._cut(batch)
-        patches = centred(frames, _PATCH_PX)
+        middles = centred(frames, _STATISTICS_PX)
         return _Summary(
             damaged,
             frames if batch.stop * self._frame_px**2 <= CACHE_BYTES else None,
-            moments(to_light(patches)),
+            moments(to_light(middles)),
             centred(frames, self._window_px).sum(axis=0, dtype=float),
-            patches[:, ::2, ::2].std(axis=(1, 2)),
+            middles[:, ::2, ::2].std(axis=(1, 2)),
         )
 
 
 def batch_size(frame_px: int) -> int:
     """How many frames of this size are worked on at once."""
-    return int(np.clip(_BATCH_PIXELS // frame_px**2, 1, _MAX_BATCH))
+    return int(np.clip(_BATCH_PIXELS // frame_px**2, 1, MAX_BATCH))
 
 
 def cut_for_px(photos: Sequence[Photo], viewings: Sequence[Viewing]) -> int:
@@ -244,7 +244,7 @@ def _edge_px(short_side_px: int) -> int:
 
 
 def _examples(contrast: Floats, photos: Integers) -> Integers:
-    """PatchDataset to show: of more than median contrast, from different photos where possible."""
+    """The patches to show: of more than median contrast, from different photos where possible."""
     ranked = np.argsort(-contrast, kind="stable")[: max(len(contrast) // 2, EXAMPLES)]
     distinct = ranked[np.sort(np.unique(photos[ranked], return_index=True)[1])]
     pool = distinct if len(distinct) >= EXAMPLES else ranked

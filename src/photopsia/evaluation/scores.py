@@ -71,7 +71,35 @@ def _mean(planes: Floats) -> Floats:
 
 
 def score(target: ArrayLike, percept: ArrayLike) -> dict[str, float]:
-    """`mse` and `ssim` between two grey pictures of 0-255 levels."""
+    """How close a percept is to its target.
+
+    Parameters
+    ----------
+    target, percept : array_like, shape (rows, columns)
+        Grey pictures, in sRGB levels from 0 to 255.
+
+    Returns
+    -------
+    dict of str to float
+        ``mse`` is the mean squared error, in squared levels. ``ssim`` is the structural
+        similarity in a Gaussian window of 1.5 pixels, which is 1 for equal pictures.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, a level is not finite, or the target holds fractions of 1.
+
+    References
+    ----------
+    Wang, Bovik, Sheikh & Simoncelli 2004, IEEE Trans Image Process 13:600.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> scores = photopsia.score(np.full((16, 16), 100), np.full((16, 16), 110))
+    >>> scores["mse"], round(scores["ssim"], 3)
+    (100.0, 0.995)
+    """
     first, second = np.asarray(target, dtype=np.float32), np.asarray(percept, dtype=np.float32)
     if first.ndim != 2 or first.shape != second.shape:
         raise InputError(f"Scores need grey pictures of one shape: {first.shape}, {second.shape}.")

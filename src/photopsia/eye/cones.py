@@ -31,7 +31,7 @@ def sensitivity(mosaic: Mosaic, integration_ms: float) -> Floats:
 
 
 def chunks(count: int) -> list[slice]:
-    """Few enough cells at a time for their spectra to stay small."""
+    """Slices of few enough cells for their spectra to stay small."""
     return [slice(start, start + _AT_ONCE) for start in range(0, count, _AT_ONCE)]
 
 
@@ -117,7 +117,7 @@ def counted(
     stream: Stream = Stream.NOISE,
     glimpse: int = 0,
 ) -> Floats:
-    """For (..., cells) means: Poisson counts, unless the observer has no noise.
+    """Poisson counts about (..., cells) means, or the means if the observer has no noise.
 
     Each picture has a numbered draw of its own, so batching changes nothing.
     """

@@ -6,6 +6,14 @@ from photopsia.common.arrays import Floats
 
 BAND_NM = 10.0
 WAVELENGTHS_NM = np.arange(400.0, 701.0, BAND_NM)
+"""The middles of the 31 bands in which every spectrum is sampled, in nm.
+
+Examples
+--------
+>>> import photopsia
+>>> photopsia.WAVELENGTHS_NM[[0, 1, -1]]
+array([400., 410., 700.])
+"""
 
 # fmt: off
 # CIE standard illuminant D65, relative power.
@@ -27,5 +35,22 @@ _LUMENS_PER_WATT = 683.0
 
 
 def white_radiance(luminance_cd_m2: float) -> Floats:
-    """D65 of the given luminance, in W/sr/m²/nm at `WAVELENGTHS_NM`."""
+    """The spectrum of the display's white, which is CIE standard illuminant D65.
+
+    Parameters
+    ----------
+    luminance_cd_m2 : float
+        Its luminance, in cd/m².
+
+    Returns
+    -------
+    ndarray, shape (31,)
+        In W/sr/m²/nm, at `WAVELENGTHS_NM`.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> round(float(photopsia.white_radiance(100).max()), 4)
+    0.0016
+    """
     return D65 * luminance_cd_m2 / float(_LUMENS_PER_WATT * BAND_NM * D65 @ LUMINOUS_EFFICIENCY)

@@ -47,7 +47,7 @@ class Firing:
         return self.viewing.physiology.rest_hz * self._seconds
 
     def mean_counts(self, contrast: Floats) -> Floats:
-        """For (..., cells) of centre less surround: rectified, and bounded."""
+        """The rectified and bounded counts for (..., cells) contrasts of centre less surround."""
         signed = np.where(self.cells.on, 1, -1) * self._gains[self.cells.kind]
         return self.resting + np.clip(signed.astype(contrast.dtype) * contrast, 0, self._range)
 
@@ -77,7 +77,7 @@ class Firing:
 
     @property
     def _gains(self) -> Floats:
-        """For each kind, counts per unit contrast."""
+        """Each kind's counts per unit contrast."""
         assumed = self.viewing.physiology
         classes, polarities = (
             (assumed.midget_gain_hz, assumed.parasol_gain_hz),

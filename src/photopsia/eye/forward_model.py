@@ -1,13 +1,14 @@
-"""What decoders and studies ask of cones and of ganglion cells alike."""
+"""The forward model: what decoders and studies ask of cones and of ganglion cells alike."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
+from photopsia.anatomy.descriptions import cells_text, window_text
 from photopsia.anatomy.mosaic import Mosaic
 from photopsia.common.arrays import Floats, as_floats
 from photopsia.common.errors import InputError
@@ -38,6 +39,7 @@ class ForwardModel(ABC):
     Its linear model is `intercept` plus `sampler.forward(light)`. For cones that is exact.
     """
 
+    _cell_noun: ClassVar[str] = "count"
     viewing: Viewing
     seed: int
     sampler: Sampler
@@ -45,6 +47,10 @@ class ForwardModel(ABC):
 
     def __len__(self) -> int:
         return len(self.intercept)
+
+    def __repr__(self) -> str:
+        cells, where = cells_text(len(self), self._cell_noun), window_text(self.window)
+        return f"{type(self).__name__}({cells} in {where}, {self.window.eye} eye, seed {self.seed})"
 
     @property
     def window(self) -> Window:
@@ -87,21 +93,20 @@ class ForwardModel(ABC):
 
     @property
     def still(self) -> "ForwardModel":
-        """Its cells in the first glimpse alone."""
+        """The same cells in the first glimpse alone."""
         return self
 
     @cached_property
     def tree(self) -> KDTree:
-        """Of the cells' (row, column) on the frame."""
+        """A k-d tree of the cells' (row, column) on the frame, in pixels."""
         return KDTree(
             np.column_stack([self.sampler.rows_px, self.sampler.columns_px]), balanced_tree=False
         )
 
     def _neighbours_px(self, ranks: list[int]) -> Floats:
         """Some cells' mean distance to their neighbours of these ranks, counting themselves."""
-        return self.tree.query(self.tree.data[:: 1 + len(self) // _CELLS_SAMPLED], ranks)[0].mean(
-            axis=1
-        )
+        some = self.tree.data[:: 1 + len(self) // _CELLS_SAMPLED]
+        return self.tree.query(some, ranks)[0].mean(axis=1)
 
     @cached_property
     def gain(self) -> Floats:
@@ -111,20 +116,55 @@ class ForwardModel(ABC):
     @property
     @abstractmethod
     def mosaic(self) -> Mosaic:
-        """The window's cones."""
+        """The cones that lie in the window."""
 
     @property
     @abstractmethod
     def spacing_px(self) -> float:
-        """The distance between neighbouring cells, in the sparser parts of the window."""
+        """The distance between neighbouring cells in the window's sparser parts, in pixels."""
 
     @abstractmethod
     def variance(self, light: float) -> Floats:
-        """Each count's variance about the linear model, for scenes of this mean light."""
+        """Each count's variance about the linear model.
+
+        Parameters
+        ----------
+        light : float
+            The scenes' mean linear light, where white is 1. Only photon noise depends on it.
+
+        Returns
+        -------
+        ndarray, shape (cells,)
+            In squared counts.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> np.allclose(eye.variance(0.5), 0.5 * eye.white_absorptions)  # Poisson
+        True
+        """
 
     @abstractmethod
     def only(self, kept: np.ndarray) -> Self:
-        """This one with only some of its cells."""
+        """The same forward model with only some of its cells.
+
+        Parameters
+        ----------
+        kept : ndarray of bool, shape (cells,)
+
+        Returns
+        -------
+        Eye or Retina
+            It is of this one's class.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> set(eye.only(eye.mosaic.kind == "L").mosaic.kind.tolist())
+        {'L'}
+        """
 
     @abstractmethod
     def forward(self, light: ArrayLike) -> Floats:
@@ -134,14 +174,28 @@ class ForwardModel(ABC):
     def absorb(self, light: ArrayLike, draw: int = 0) -> Floats:
         """`forward`, with noise if the observer has it. Another `draw` is other noise."""
 
-    def checked(self, counts: ArrayLike) -> Floats:
-        """`counts` as floats, if there is a finite one for each cell."""
-        return with_shape(counts, (len(self),), "The absorptions or spikes")
-
     def gaps(self, step_px: int = 1) -> np.ndarray:
-        """Which of the window's pixels, or blocks of them, have no cell near."""
+        """Which of the window's pixels have no cell within one and a half spacings.
+
+        Parameters
+        ----------
+        step_px : int, default 1
+            The side of the square blocks that are judged, in pixels.
+
+        Returns
+        -------
+        ndarray of bool, shape (rows, columns)
+            It has one value for each block.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> bool(eye.gaps().any()), bool(eye.only(eye.mosaic.y_deg > 0).gaps()[-1].all())
+        (False, True)
+        """
         first = self.viewing.surround_px + step_px / 2
-        along = (first + np.arange(0, side, step_px) for side in self.viewing.window.shape)
+        along = (first + np.arange(0, side, step_px) for side in self.window.shape)
         grid = np.stack(np.meshgrid(*along, indexing="ij"), axis=-1)
         reach = _GAP_SPACINGS * max(self.spacing_px, step_px)
         return np.isinf(self.tree.query(grid, distance_upper_bound=reach)[0])
@@ -149,4 +203,9 @@ class ForwardModel(ABC):
     @cached_property
     def unseen_share(self) -> float:
         """The share of the window that has no cells, as in the blind spot."""
-        return float(self.gaps(1 + max(self.viewing.window.shape) // 200).mean())
+        return float(self.gaps(1 + max(self.window.shape) // 200).mean())
+
+
+def checked_counts(counts: ArrayLike, eye: ForwardModel) -> Floats:
+    """The counts as (pictures, cells) floats, if there is a finite one for each cell."""
+    return with_shape(counts, (len(eye),), "The absorptions or spikes").reshape(-1, len(eye))

@@ -20,7 +20,7 @@ DRIFT_ARCMIN2_PER_S = 40.0
 
 # Gamma distributions, by mean and shape, as ISETBio has them after Martinez-Conde et al. 2009.
 _INTERVAL_S, _INTERVAL_SHAPE = 0.45, 5
-_AMPLITUDE_ARCMIN, _AMPLITUDE_SHAPE = 8.0, 4
+MICROSACCADE_ARCMIN, _AMPLITUDE_SHAPE = 8.0, 4
 # Assumed: how well a microsaccade aims back at the target, and the least time between glimpses.
 _AIM_DEG, _GLIMPSE_MS = 15.0, 50.0
 
@@ -42,14 +42,14 @@ def gaze_path(observer: Observer, seed: int) -> Floats:
             left_s, wait_s = left_s - drift_s, wait_s - drift_s
             if wait_s <= 0:
                 aim = np.angle(-place) + np.radians(random.normal(0, _AIM_DEG))
-                size = random.gamma(_AMPLITUDE_SHAPE, _AMPLITUDE_ARCMIN / _AMPLITUDE_SHAPE)
+                size = random.gamma(_AMPLITUDE_SHAPE, MICROSACCADE_ARCMIN / _AMPLITUDE_SHAPE)
                 place, wait_s = place + size * np.exp(1j * aim), interval()
         path.append(place / max(abs(place) / (60 * MAX_GAZE_DEG), 1))
     return np.column_stack([np.real(path), np.imag(path)]) / 60
 
 
 class Glimpses(ForwardModel):
-    """The same cells at several gazes, as one encoder. So decoders know where the eye pointed."""
+    """The same cells at several gazes, as one forward model, so decoders know each gaze."""
 
     def __init__(self, glimpses: Sequence[ForwardModel]) -> None:
         self.glimpses, first = glimpses, glimpses[0]

@@ -19,14 +19,39 @@ _MAX_LIGHT = 2
 
 
 class Eye(ForwardModel):
-    """An eye's display, optics, pigments and cones.
+    """The forward model from a display's pixels to cone absorptions: optics, pigments and cones.
 
     Every pixel of a grey display has the same spectrum, so each cone's 31 wavelengths collapse
-    into one blur before any picture is seen. `SpectralEye` keeps them apart.
+    into one blur before any picture is seen. `SpectralEye` keeps them apart. ``len`` gives the
+    number of cones.
 
-    `seed` decides the anatomy and the noise. A `mosaic` replaces the simulated cones.
-    `glimpse` numbers one of the observer's fixations.
+    Parameters
+    ----------
+    viewing : Viewing or Design, optional
+        The window, the display and the observer. The default is that of ``Design()``.
+    mosaic : Mosaic, optional
+        Cones to use in place of simulated ones. Those outside the window are left out.
+    seed : int, default 0
+        Decides the anatomy and the noise.
+    glimpse : int, default 0
+        The number of one of the observer's fixations, which sets where the eye points.
+
+    References
+    ----------
+    Marimont & Wandell 1994, JOSA A 11:3113, for the optics at the fovea.
+
+    Navarro, Artal & Williams 1993, JOSA A 10:201, for the optics away from it.
+
+    Stockman & Rider 2023, Color Res Appl 48:818, for the pigments.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    Eye(... cones in 0.3° × 0.3° at (-10°, 0°), right eye, seed 0)
     """
+
+    _cell_noun = "cone"
 
     def __init__(
         self,
@@ -55,7 +80,7 @@ class Eye(ForwardModel):
     @cached_property
     def spacing_px(self) -> float:
         if len(self) < 4:
-            return float(self.mosaic.aperture_deg.max()) / self.viewing.window.pixel_deg
+            return float(self.mosaic.aperture_deg.max()) / self.window.pixel_deg
         # Cones on the rim of a patch have three neighbours or four, not six.
         return float(np.quantile(self._neighbours_px([2, 3, 4]), 0.9))
 
@@ -68,15 +93,77 @@ class Eye(ForwardModel):
         )
 
     def forward(self, light: ArrayLike) -> Floats:
-        """Mean absorptions (..., cones) for frames of linear light, where white is 1."""
+        """Each cone's mean absorptions in the observer's integration time.
+
+        Parameters
+        ----------
+        light : array_like, shape (..., rows, columns)
+            Linear light on the frame, whose shape is ``viewing.frame_shape``. White is 1.
+
+        Returns
+        -------
+        ndarray, shape (..., cones)
+            In the order of `mosaic`. Single-precision light gives single precision.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> grey = eye.forward(np.full(eye.viewing.frame_shape, 0.5))
+        >>> np.allclose(grey, eye.white_absorptions / 2, rtol=1e-3)
+        True
+        """
         return self.sampler.forward(with_shape(light, self.sampler.shape, "The frame"))
 
     def adjoint(self, values: ArrayLike) -> Floats:
-        """The transpose of `forward`: (..., cones) to frames."""
+        """The transpose of `forward`, which spreads each cone's value over the pixels it sees.
+
+        Parameters
+        ----------
+        values : array_like, shape (..., cones)
+
+        Returns
+        -------
+        ndarray, shape (..., rows, columns)
+            On the frame.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> eye.adjoint(np.ones(len(eye))).shape == eye.viewing.frame_shape
+        True
+        """
         return self.sampler.adjoint(with_shape(values, (len(self),), "The cones' values"))
 
     def absorb(self, light: ArrayLike, draw: int = 0) -> Floats:
-        """`forward`, with photon noise if the observer has it. Another `draw` is other noise."""
+        """Each cone's absorptions, with photon noise if the observer has noise.
+
+        Parameters
+        ----------
+        light : array_like, shape (..., rows, columns)
+            Linear light on the frame, whose shape is ``viewing.frame_shape``. White is 1.
+        draw : int, default 0
+            The number of the first frame's noise. Each further frame has the next number.
+
+        Returns
+        -------
+        ndarray, shape (..., cones)
+            Poisson counts about `forward`, as floats.
+
+        Raises
+        ------
+        InputError
+            If the light is above 2, as sRGB levels would be. `to_light` converts those.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+        >>> white = np.ones(eye.viewing.frame_shape)
+        >>> np.array_equal(eye.absorb(white, draw=0), eye.absorb(white, draw=1))
+        False
+        """
         if (brightest := np.max(light)) > _MAX_LIGHT:
             raise InputError(
                 f"Light runs from 0 to 1, not to {brightest:g}. Convert with to_light."

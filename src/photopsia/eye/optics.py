@@ -37,15 +37,39 @@ def irradiance_per_radiance(pupil_mm: float) -> Floats:
 
 
 def chromatic_defocus_dioptres(wavelength_nm: Floats) -> Floats:
-    """Thibos, Ye, Zhang & Bradley 1992, Appl Opt 31:3594, in focus at 580 nm."""
+    """The defocus from 580 nm, after Thibos, Ye, Zhang & Bradley 1992, Appl Opt 31:3594."""
     return 1.7312 - 0.63346 / (wavelength_nm / 1000 - 0.21410)
 
 
 def foveal_otf(cycles_per_deg: ArrayLike, pupil_mm: float = 3.0) -> Floats:
-    """The optical transfer function at the fovea: (wavelengths, frequencies).
+    """The eye's optical transfer function at the fovea, at each wavelength.
 
-    Hopkins's integral for a defocused round pupil, times the loss that Williams et al. 1994
-    measured, as Marimont & Wandell 1994 (JOSA A 11:3113) combine them.
+    It is Hopkins's integral for a defocused round pupil, in focus at 580 nm, times the loss that
+    Williams et al. 1994 measured.
+
+    Parameters
+    ----------
+    cycles_per_deg : array_like, shape (frequencies,)
+        Spatial frequencies, in cycles per degree.
+    pupil_mm : float, default 3
+        The pupil's diameter, in mm.
+
+    Returns
+    -------
+    ndarray, shape (31, frequencies)
+        The share of contrast that passes at each of `WAVELENGTHS_NM`. Defocus can reverse its sign.
+
+    References
+    ----------
+    Marimont & Wandell 1994, JOSA A 11:3113.
+
+    Thibos, Ye, Zhang & Bradley 1992, Appl Opt 31:3594, for the chromatic defocus.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.foveal_otf([0, 10, 30])[photopsia.WAVELENGTHS_NM == 580].round(2)
+    array([[1.  , 0.47, 0.21]])
     """
     frequency = np.asarray(cycles_per_deg, dtype=float)
     radius_m, power = pupil_mm / 2000, 1 / FOCAL_LENGTH_M

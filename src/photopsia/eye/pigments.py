@@ -55,7 +55,7 @@ def _template(coefficients: Sequence[float], angle: Floats) -> Floats:
 
 
 def absorbance() -> Floats:
-    """Of the L, M and S pigments, with peaks of 1: (3, wavelengths)."""
+    """The absorbance of the L, M and S pigments, with peaks of 1: (3, wavelengths)."""
     angle = np.pi * np.log(WAVELENGTHS_NM / 360) / np.log(850 / 360)
     templates = ((_L, -0.001655), (_M, 0.000589), (_S, 0.000236))
     return np.stack([10 ** (_template(terms, angle) + shift) for terms, shift in templates])

@@ -31,7 +31,7 @@ class Pooling:
         for kind in np.unique(cells.kind).tolist():
             mine = np.flatnonzero(cells.kind == kind)
             fields, spacing = cells.places_deg[mine], cells.spacing_deg[mine]
-            relays = _relays(kind, Box.of(eye.viewing.window), cells.eye)
+            relays = _relays(kind, Box.of(eye.window), cells.eye)
             relay_spacing = _spacing(relays, kind, cells.eye)
             centre = _means(places, adapted, fields, CENTRE_SIGMA_SPACINGS * spacing)
             inward = _means(places, adapted, relays, _RELAY_SIGMA_SPACINGS * relay_spacing)
@@ -53,7 +53,7 @@ def _spacing(places: Floats, kind: int, eye: str) -> Floats:
 
 
 def _relays(kind: int, window: Box, eye: str) -> Floats:
-    """Those in the window, and its centre, so that there is always one."""
+    """The places of the relays in the window, and its centre, so that there is always one."""
     density = density_of(kind, (_RELAY_SPACING_SIGMAS * _RELAY_SIGMA_SPACINGS) ** -2)
     points, _ = lattice(density, window, eye, kind / len(KINDS))
     return np.vstack([points, window.centre_deg])

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from photopsia.anatomy.ganglion import GanglionCells
-from photopsia.anatomy.mosaic import Mosaic
+from photopsia.anatomy.mosaic import Mosaic, typical_cones
 from photopsia.common.arrays import Floats
 from photopsia.common.errors import InputError
 from photopsia.common.seeds import Stream
-from photopsia.core.box import Box
 from photopsia.eye import cones
 from photopsia.eye.firing import ADAPTED_LIGHT, CENTRE_SIGMA_SPACINGS, SURROUND_WIDTHS, Firing
 from photopsia.eye.forward_model import ForwardModel
@@ -23,10 +22,37 @@ from photopsia.eye.viewing import HasViewing, Viewing
 
 
 class Retina(ForwardModel):
-    """An eye's ganglion cells. It takes the arguments of `Eye`, and `cells` in place of its own.
+    """The forward model from a display's pixels to the spike counts of ganglion cells.
 
-    Its cones are made only when light is first shown to it, which an array never does.
+    Each cell pools L and M cones in a centre and a surround, and its rate is rectified and bounded.
+    The cones are made only when light is first shown, which an array never does. ``len`` gives the
+    number of ganglion cells.
+
+    Parameters
+    ----------
+    viewing : Viewing or Design
+        The window, the display, the observer and the cells' physiology.
+    mosaic : Mosaic, optional
+        Cones to use in place of simulated ones. Those outside the window are left out.
+    seed : int, default 0
+        Decides the anatomy and the noise.
+    cells : GanglionCells, optional
+        Cells to use in place of simulated ones. Either way they become the attribute `cells`.
+    glimpse : int, default 0
+        The number of one of the observer's fixations, which sets where the eye points.
+
+    References
+    ----------
+    Croner & Kaplan 1995, Vision Res 35:7, for the surround.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Retina(photopsia.Design().replace(size_deg=0.3))
+    Retina(... ganglion cells in 0.3° × 0.3° at (-10°, 0°), right eye, seed 0)
     """
+
+    _cell_noun = "ganglion cell"
 
     def __init__(
         self,
@@ -40,7 +66,7 @@ class Retina(ForwardModel):
         self.viewing = viewing = viewing.viewing
         self.seed, self.glimpse, self._given_mosaic = seed, glimpse, mosaic
         if cells is None:
-            cells = GanglionCells.within(Box.of(viewing.window), viewing.observer.eye, seed)
+            cells = GanglionCells.within(viewing.window, viewing.window.eye, seed)
             cells = cells[viewing.window.holds(cells.places_deg)]
         if not len(cells):
             raise InputError("No ganglion cells look into the window. Change x_deg or size_deg.")
@@ -58,7 +84,7 @@ class Retina(ForwardModel):
 
     @cached_property
     def eye(self) -> Eye:
-        """The optics and the cones."""
+        """The `Eye` whose cones feed these cells."""
         return Eye(self.viewing, mosaic=self._given_mosaic, seed=self.seed, glimpse=self.glimpse)
 
     @property
@@ -68,7 +94,7 @@ class Retina(ForwardModel):
     @cached_property
     def spacing_px(self) -> float:
         if len(self) < 4:
-            return float(self.cells.spacing_deg.max()) / self.viewing.window.pixel_deg
+            return float(self.cells.spacing_deg.max()) / self.window.pixel_deg
         # Two mosaics interleave, so the third neighbour is about as far as one's own nearest.
         return float(np.quantile(self._neighbours_px([3]), 0.9))
 
@@ -85,11 +111,50 @@ class Retina(ForwardModel):
         )
 
     def forward(self, light: ArrayLike) -> Floats:
-        """Mean spike counts (..., cells) for frames of linear light, where white is 1."""
+        """Each ganglion cell's mean spike count in the observer's spike window.
+
+        Parameters
+        ----------
+        light : array_like, shape (..., rows, columns)
+            Linear light on the frame, whose shape is ``viewing.frame_shape``. White is 1.
+
+        Returns
+        -------
+        ndarray, shape (..., cells)
+            In the order of `cells`.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> retina = photopsia.Retina(photopsia.Design().replace(size_deg=0.3))
+        >>> spikes, on = retina.forward(np.ones(retina.viewing.frame_shape)), retina.cells.on
+        >>> bool(spikes[on].min() > spikes[~on].max())
+        True
+        """
         return self.firing.mean_counts(self._pool(self.eye.forward(light)))
 
     def absorb(self, light: ArrayLike, draw: int = 0) -> Floats:
-        """`forward`, with random photons and spikes if the observer has noise."""
+        """Each ganglion cell's spike count, with random photons and spikes if there is noise.
+
+        Parameters
+        ----------
+        light : array_like, shape (..., rows, columns)
+            Linear light on the frame, whose shape is ``viewing.frame_shape``. White is 1.
+        draw : int, default 0
+            The number of the first frame's noise. Each further frame has the next number.
+
+        Returns
+        -------
+        ndarray, shape (..., cells)
+            Poisson counts, as floats.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> retina = photopsia.Retina(photopsia.Design().replace(size_deg=0.3))
+        >>> retina.absorb(np.ones((3, *retina.viewing.frame_shape))).shape == (3, len(retina))
+        True
+        """
         mean = self.firing.mean_counts(self._pool(self.eye.absorb(light, draw)))
         return cones.counted(
             mean, self.viewing.observer, self.seed, draw, Stream.SPIKES, self.glimpse
@@ -100,12 +165,12 @@ class Retina(ForwardModel):
         return Pooling(self.eye, self.firing)
 
     def _blur(self, cells: GanglionCells) -> Floats:
-        """The optics of a typical cone there, then centre less surround, with a gain of 1."""
-        transfer = cones.blur(self.viewing, Mosaic.typical(cells.places_deg, cells.eye))
+        """Each cell's blur at a gain of 1: a typical cone's optics, then centre less surround."""
+        transfer = cones.blur(self.viewing, typical_cones(cells.places_deg, cells.eye))
         weight = Firing(cells, self.viewing).surround_weight[:, None]
         spread = np.outer(np.pi * CENTRE_SIGMA_SPACINGS * cells.spacing_deg, FREQUENCIES_CPD) ** 2
         pooled = np.exp(-2 * spread) - weight * np.exp(-2 * SURROUND_WIDTHS**2 * spread)
-        magnified = self.viewing.window.magnification(cells.places_deg)
+        magnified = self.window.magnification(cells.places_deg)
         return gaussian_weights(transfer * pooled / (1 - weight), magnified)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from photopsia.anatomy.descriptions import cells_text, window_text
 from photopsia.anatomy.mosaic import Mosaic
 from photopsia.common.arrays import Floats, as_floats
 from photopsia.common.errors import InputError
@@ -21,9 +22,28 @@ _MAX_SAMPLES_ACROSS = 1500
 
 
 def to_bands(radiance: ArrayLike, wavelengths_nm: ArrayLike) -> Floats:
-    """Spectra (..., wavelengths) averaged into the model's 10 nm bands, keeping their energy.
+    """Spectra averaged into the eye's 10 nm bands, keeping their energy.
 
     Each given sample stands for the wavelengths nearest to it. Beyond them the scene is dark.
+
+    Parameters
+    ----------
+    radiance : array_like, shape (..., wavelengths)
+        In any unit per nm, such as W/sr/m²/nm.
+    wavelengths_nm : array_like, shape (wavelengths,)
+        Two or more rising wavelengths, in nm.
+
+    Returns
+    -------
+    ndarray, shape (..., 31)
+        In the same unit, at `WAVELENGTHS_NM`.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> wavelengths_nm = np.arange(380, 781, 5)
+    >>> photopsia.to_bands(wavelengths_nm < 412, wavelengths_nm)[:3]
+    array([1.  , 0.75, 0.  ])
     """
     given = np.asarray(wavelengths_nm, dtype=float)
     if given.ndim != 1 or len(given) < 2 or not (np.diff(given) > 0).all():
@@ -96,7 +116,7 @@ class Cones:
         self._sampler = cones.frame_sampler(viewing, mosaic.places_deg, weights, oversampling)
 
     def forward(self, image: ArrayLike) -> Floats:
-        """Mean absorptions (..., cones)."""
+        """The mean absorptions (..., cones) for a retinal image."""
         bands = with_shape(image, (*self._sampler.shape, len(WAVELENGTHS_NM)), "The retinal image")
         falling = self._sampler.forward(np.moveaxis(bands, -1, -3))
         return (falling * self._sensitivity).sum(axis=-2)
@@ -110,7 +130,37 @@ class Cones:
 
 
 class SpectralEye:
-    """`Optics`, then `Cones`. It takes the same arguments as `Eye`, and has the same cones."""
+    """The forward model from scenes of any spectrum to cone absorptions, in two stages.
+
+    It has the cones of an `Eye` with the same arguments. The whole frame gets the blur of its
+    centre, whereas `Eye` gives each cone its own.
+
+    Parameters
+    ----------
+    viewing : Viewing or Design, optional
+        The window and the observer. The default is that of ``Design()``.
+    mosaic : Mosaic, optional
+        Cones to use in place of simulated ones. Those outside the window are left out.
+    seed : int, default 0
+        Decides the anatomy and the noise.
+
+    Attributes
+    ----------
+    optics : object
+        Its ``forward`` takes radiance to the upright retinal image, in photons/s/m²/nm behind the
+        lens, with samples ``sample_deg`` apart. It has an ``adjoint`` too.
+    cones : object
+        Its ``forward`` takes that image to mean absorptions. It has an ``adjoint`` too.
+    mosaic : Mosaic
+        The cones in the window.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> eye = photopsia.SpectralEye(photopsia.Design().replace(size_deg=0.2, optics="foveal"))
+    >>> eye.optics.forward(np.zeros((*eye.viewing.frame_shape, 31))).shape
+    (244, 244, 31)
+    """
 
     def __init__(
         self, viewing: HasViewing | None = None, *, mosaic: Mosaic | None = None, seed: int = 0
@@ -121,14 +171,74 @@ class SpectralEye:
         self.mosaic = cones.window_mosaic(self.viewing, mosaic, seed)
         self.cones = Cones(self.viewing, self.mosaic, self.optics.oversampling)
 
+    def __repr__(self) -> str:
+        window, count = self.viewing.window, cells_text(len(self.mosaic), "cone")
+        return f"SpectralEye({count} in {window_text(window)}, {window.eye} eye, seed {self.seed})"
+
     def forward(self, radiance: ArrayLike) -> Floats:
-        """Mean absorptions (..., cones) for scenes (..., frame, frame, 31) in W/sr/m²/nm."""
+        """Each cone's mean absorptions in the observer's integration time.
+
+        Parameters
+        ----------
+        radiance : array_like, shape (..., rows, columns, 31)
+            In W/sr/m²/nm at `WAVELENGTHS_NM`, on a frame of ``viewing.frame_shape``.
+
+        Returns
+        -------
+        ndarray, shape (..., cones)
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.SpectralEye(photopsia.Design().replace(size_deg=0.2, optics="foveal"))
+        >>> red = np.ones((*eye.viewing.frame_shape, 1)) * 0.01 * (photopsia.WAVELENGTHS_NM > 620)
+        >>> str(eye.mosaic.kind[eye.forward(red).argmax()])
+        'L'
+        """
         return self.cones.forward(self.optics.forward(radiance))
 
     def adjoint(self, values: ArrayLike) -> Floats:
-        """The transpose of `forward`."""
+        """The transpose of `forward`.
+
+        Parameters
+        ----------
+        values : array_like, shape (..., cones)
+
+        Returns
+        -------
+        ndarray, shape (..., rows, columns, 31)
+            On the frame, at `WAVELENGTHS_NM`.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.SpectralEye(photopsia.Design().replace(size_deg=0.2, optics="foveal"))
+        >>> eye.adjoint(np.ones(len(eye.mosaic))).shape == (*eye.viewing.frame_shape, 31)
+        True
+        """
         return self.optics.adjoint(self.cones.adjoint(values))
 
     def absorb(self, radiance: ArrayLike, draw: int = 0) -> Floats:
-        """`forward`, with photon noise if the observer has it. Another `draw` is other noise."""
+        """Each cone's absorptions, with photon noise if the observer has noise.
+
+        Parameters
+        ----------
+        radiance : array_like, shape (..., rows, columns, 31)
+            In W/sr/m²/nm at `WAVELENGTHS_NM`, on a frame of ``viewing.frame_shape``.
+        draw : int, default 0
+            The number of the first frame's noise. Each further frame has the next number.
+
+        Returns
+        -------
+        ndarray, shape (..., cones)
+            Poisson counts about `forward`, as floats.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> eye = photopsia.SpectralEye(photopsia.Design().replace(size_deg=0.2, optics="foveal"))
+        >>> white = np.ones((*eye.viewing.frame_shape, 1)) * photopsia.white_radiance(100)
+        >>> bool((eye.absorb(white) > 0).all())
+        True
+        """
         return cones.counted(self.forward(radiance), self.viewing.observer, self.seed, draw)

@@ -1,9 +1,10 @@
 """The parameters of a healthy eye that looks at a display."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Protocol
 
+from photopsia.anatomy.descriptions import window_text
 from photopsia.anatomy.physiology import Physiology
 from photopsia.core.parameters import RAPHE_DEG, Display, Implant, Observer
 from photopsia.core.window import Window
@@ -18,7 +19,7 @@ _MIN_SURROUND_PX = 6
 _AT_THE_RAPHE = Window((-RAPHE_DEG, 0), (Implant.size_deg,) * 2, Display().pixel_deg)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Viewing:
     """What the forward models `Eye`, `Retina` and `SpectralEye` are built from.
 
@@ -51,9 +52,18 @@ class Viewing:
     def __post_init__(self) -> None:
         object.__setattr__(self, "observer", replace(self.observer, eye=self.window.eye))
 
+    def __repr__(self) -> str:
+        changes = "".join(
+            f", {one.name}={value!r}"
+            for part in (self.observer, self.physiology)
+            for one in fields(part)
+            if (value := getattr(part, one.name)) != one.default
+        )
+        return f"Viewing({window_text(self.window)}, {self.luminance_cd_m2:g} cd/m²{changes})"
+
     @property
     def viewing(self) -> "Viewing":
-        """The viewing itself, so that it serves wherever a design does."""
+        """This object itself, so that it serves wherever a design does."""
         return self
 
     @property

@@ -25,7 +25,7 @@ _LATER_SETTING = re.compile(r", 'max_shannon_k': [^,]+")
 
 
 def network_bytes(network: Network) -> bytes:
-    """The file's content."""
+    """The content of a trained network's file."""
     if not network.weights_:
         raise InputError(f"This {network.name} is not trained. Call fit first.")
     file = io.BytesIO()
@@ -43,12 +43,65 @@ def network_bytes(network: Network) -> bytes:
 
 
 def save_network(network: Network, path: str | os.PathLike[str], force: bool = False) -> Path:
-    """Write a trained `Mlp` or `Cnn` to a file. Only `force` replaces an earlier one."""
+    """Write a trained network to one .npz file of plain arrays, with no pickle.
+
+    Parameters
+    ----------
+    network : Mlp or Cnn
+    path : str or path-like
+    force : bool, default False
+        Whether to replace an earlier file.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> light = np.linspace(0, 1, 10)[:, None]
+    >>> counts = light * eye.white_absorptions
+    >>> pictures = photopsia.to_grey(light[..., None] * np.ones(eye.window.shape))
+    >>> network = photopsia.Mlp(eye, epochs=1).fit(counts, pictures)
+    >>> photopsia.save_network(network, "network.npz").name
+    'network.npz'
+    """
     return folders.write_file(path, network_bytes(network), force)
 
 
 def load_network(path: str | os.PathLike[str], eye: ForwardModel, behind: str = "") -> Network:
-    """The network in a file, which must have been trained for this very eye and array."""
+    """Read a network that `save_network` or `see` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+    eye : Eye or Retina
+        The very forward model that it was trained for: the same settings, seed and mosaic.
+    behind : str, default ""
+        The `behind` of a network that was trained on an array's spikes, which describes the array.
+
+    Returns
+    -------
+    Mlp or Cnn
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or was trained for another eye or array.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> eye = photopsia.Eye(photopsia.Design().replace(size_deg=0.3))
+    >>> light = np.linspace(0, 1, 10)[:, None]
+    >>> counts = light * eye.white_absorptions
+    >>> pictures = photopsia.to_grey(light[..., None] * np.ones(eye.window.shape))
+    >>> path = photopsia.save_network(photopsia.Mlp(eye, 1).fit(counts, pictures), "network.npz")
+    >>> photopsia.load_network(path, eye).predict(counts[0]).shape
+    (10, 10)
+    """
     with _opened(path) as (file, arrays):
         trained_for, ours = arrays["eye"], _signature(eye)
         if trained_for.shape != ours.shape or not np.allclose(trained_for, ours, rtol=1e-5):
@@ -59,7 +112,7 @@ def load_network(path: str | os.PathLike[str], eye: ForwardModel, behind: str = 
         if str(arrays["behind"]) not in (behind, _LATER_SETTING.sub("", behind)):
             raise InputError(
                 f"The network in {file} was trained behind another array, or none. Give the "
-                "array's settings and the brain that it was trained with."
+                "array's settings and the readout (brain) that it was trained with."
             )
         network = BY_NAME[str(arrays["name"])](eye)
         network.behind = str(arrays["behind"])
@@ -101,7 +154,7 @@ def _try_out(network: Network) -> None:
 
 
 def fingerprint(network: Network) -> str:
-    """For a run's record."""
+    """A digest of the weights, for the record of a run."""
     return hashlib.sha256(
         b"".join(map(bytes, map(np.ravel, network.weights_.values())))
     ).hexdigest()
@@ -114,7 +167,5 @@ def _signature(eye: ForwardModel) -> np.ndarray:
 
 
 def _places(eye: ForwardModel) -> np.ndarray:
-    sampler, viewing = eye.sampler, eye.viewing
-    return (np.array([sampler.rows_px, sampler.columns_px]) - viewing.surround_px) / max(
-        viewing.window.shape
-    )
+    on_frame = np.array([eye.sampler.rows_px, eye.sampler.columns_px])
+    return (on_frame - eye.viewing.surround_px) / max(eye.window.shape)

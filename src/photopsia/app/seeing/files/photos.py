@@ -35,7 +35,7 @@ class PhotoSet:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the usable pictures' files hold besides."""
+        """Sentences on whatever else the usable pictures' files hold."""
         return tuple(note for picture in self.pictures for note in picture.notes)
 
 
@@ -45,7 +45,20 @@ def left_out_notes(skipped: Iterable[Skipped]) -> tuple[str, ...]:
 
 
 def built_in_photos() -> list[Path]:
-    """The paths of the nine built-in photos."""
+    """The nine photos that a study uses unless it is given others.
+
+    They are public-domain and CC0 photographs that ship inside scikit-image.
+
+    Returns
+    -------
+    list of pathlib.Path
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> [path.name for path in photopsia.built_in_photos()[:3]]
+    ['astronaut.png', 'brick.png', 'camera.png']
+    """
     return [Path(str(files("skimage") / "data" / name)) for name in _BUILT_IN.split()]
 
 
