@@ -168,8 +168,125 @@ def test_another_draw_changes_the_noise_and_not_the_cones():
 
 
 @cache
-def scores_of(design):
-    return see(SCENE, design).scores
+def seen(design):
+    return see(SCENE, design)
+
+
+def error(design):
+    return seen(design).scores["mse"]
+
+
+def pixels(design):
+    return seen(design).percept.size
+
+
+def cone_count(design):
+    return len(seen(design).cones)
+
+
+def absorptions(design):
+    return seen(design).absorptions.mean()
+
+
+def mean_spikes(design):
+    return seen(design.replace(noise=False)).spikes.mean()
+
+
+def most_spikes(design):
+    return seen(design).spikes.max()
+
+
+def pulses(design):
+    return seen(design).stimulation.pulses.sum()
+
+
+def highest_current(design):
+    return seen(design).stimulation.current_ua.max()
+
+
+def working_electrodes(design):
+    return seen(design).device.working.sum()
+
+
+def array_width(design):
+    return np.ptp(seen(design).device.x_deg)
+
+
+def typical_threshold(design):
+    return seen(design).device.threshold_ua.mean()
+
+
+def lowest_threshold(design):
+    somas, _ = seen(design).prosthesis.tissue.population.thresholds.by_site
+    return somas.data.min()
+
+
+def misjudged_thresholds(design):
+    cells = seen(design).prosthesis.tissue.population
+    return abs(cells.measured.by_site[0] - cells.thresholds.by_site[0]).sum()
+
+
+def cells_fired_by_a_pulse(design):
+    return seen(design).prosthesis.tissue.ladder_probabilities.sum(axis=0).mean()
+
+
+def spike_variance(design):
+    probability = seen(design).prosthesis.tissue.ladder_probabilities.data
+    return probability @ (1 - probability)
+
+
+RISES, FALLS = 1, -1
+# What each of OTHER_VALUES must do. An array's error has no sure direction: with mixed ON and OFF
+# spikes, weaker pulses may do less harm.
+DIRECTIONS = {
+    "pixel_deg": (pixels, FALLS),
+    "distance_m": (pixels, RISES),
+    "dpi": (pixels, FALLS),
+    "luminance_cd_m2": (error, RISES),
+    "pupil_mm": (absorptions, RISES),
+    "integration_ms": (error, FALLS),
+    "optics": (error, FALLS),
+    "noise": (error, FALLS),
+    "fixations": (error, FALLS),
+    "signal": (error, RISES),
+    "spike_window_ms": (error, RISES),
+    "selectivity": (error, RISES),
+    "lost_cell_share": (error, RISES),
+    "brain": (error, FALLS),
+    "x_deg": (cone_count, RISES),
+    "y_deg": (cone_count, FALLS),
+    "size_deg": (cone_count, RISES),
+    "size_y_deg": (cone_count, RISES),
+    "rest_hz": (mean_spikes, RISES),
+    "peak_hz": (mean_spikes, FALLS),
+    "midget_gain_hz": (mean_spikes, FALLS),
+    "parasol_gain_hz": (mean_spikes, FALLS),
+    "off_gain_ratio": (mean_spikes, FALLS),
+    "surround_weight": (mean_spikes, RISES),
+    "pitch_um": (array_width, RISES),
+    "dead_electrode_share": (working_electrodes, FALLS),
+    "pulse_budget_hz": (pulses, FALLS),
+    "rate_cap_hz": (most_spikes, FALLS),
+    "charge_limit_mc_cm2": (highest_current, FALLS),
+    "max_shannon_k": (highest_current, FALLS),
+    "lift_um": (typical_threshold, RISES),
+    "diameter_um": (typical_threshold, FALLS),
+    "soma_threshold_ua": (typical_threshold, RISES),
+    "spread_um": (typical_threshold, FALLS),
+    "activation_curves": (typical_threshold, RISES),
+    "threshold_scatter": (lowest_threshold, RISES),
+    "calibration_error": (misjudged_thresholds, RISES),
+    "axons": (cells_fired_by_a_pulse, FALLS),
+    "polarity": (cells_fired_by_a_pulse, FALLS),
+    "axon_threshold_ratio": (cells_fired_by_a_pulse, RISES),
+    "soma_slope": (spike_variance, RISES),
+    "axon_slope": (spike_variance, RISES),
+}
+NO_DIRECTION = ("eye", "loss", "array", "rotation_deg", "strategy")
+
+
+def test_every_setting_has_a_direction_or_is_known_to_have_none():
+    assert sorted([*DIRECTIONS, *NO_DIRECTION]) == sorted(SETTINGS)
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -179,7 +296,11 @@ def test_every_setting_changes_the_result(name):
         small = Design().replace(array="3x3", pitch_um=60, y_deg=1)
     elif Needs.CELLS in SETTINGS[name].metadata["needs"]:
         small = small.replace(signal="ganglion", dpi=58)
-    assert scores_of(small.replace(**{name: OTHER_VALUES[name]})) != scores_of(small)
+    other = small.replace(**{name: OTHER_VALUES[name]})
+    assert seen(other).scores != seen(small).scores
+    if name not in NO_DIRECTION:
+        quantity, direction = DIRECTIONS[name]
+        assert direction * float(quantity(other)) > direction * float(quantity(small))
 
 
 def test_every_misspelt_setting_is_refused():

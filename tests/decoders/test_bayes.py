@@ -66,10 +66,12 @@ def test_a_whole_field_in_near_darkness_stays_near_the_prior():
 def test_single_precision_changes_no_level_by_more_than_one(monkeypatch, x_deg):
     eye = Eye(Design().replace(size_deg=0.8, x_deg=x_deg))
     absorptions, _ = scenes(eye, 2)
-    assert tiles.TileSolver(eye, NaturalPrior())._float is np.float32
-    single = Bayes(eye).predict(absorptions).astype(int)
-    monkeypatch.setattr(tiles, "_SINGLE_UP_TO", 0)
-    assert np.abs(single - Bayes(eye).predict(absorptions)).max() <= 1
+    single = Bayes(eye)
+    monkeypatch.setattr(tiles, "SINGLE_PRECISION_UP_TO", 0)
+    double = Bayes(eye)
+    # Their rounding differs, so the first did work in single precision.
+    assert (single.linear_estimate(absorptions) != double.linear_estimate(absorptions)).any()
+    assert np.abs(single.predict(absorptions).astype(int) - double.predict(absorptions)).max() <= 1
 
 
 def test_local_contrast_improves_on_the_linear_estimate():

@@ -30,7 +30,7 @@ def test_the_weights_are_small_and_of_the_training_scripts_shape():
         len(resources.files("photopsia.decoders").joinpath(learned.WEIGHTS_FILE).read_bytes())
         < 10**6
     )
-    shapes = {name: array.shape for name, array in learned._shipped_weights().items()}
+    shapes = {name: array.shape for name, array in learned.shipped_weights().items()}
     assert shapes == unrolled.shapes(fitting.STAGES, fitting.CHANNELS)
 
 
@@ -77,7 +77,7 @@ def test_training_runs_the_network_that_ships_and_improves_it():
     linear, hints, targets = batch = fitting.examples(trained, pool, 0, random)
     operators = [(trained.matrix, trained.offset)]
 
-    weights = learned._shipped_weights()
+    weights = learned.shipped_weights()
     in_numpy = unrolled.restore(weights, linear, hints, trained.summary.as_decoded)
     in_jax = jax.jit(fitting.restored)(weights, operators, linear, hints)
     np.testing.assert_allclose(in_jax, in_numpy, atol=2e-3)

@@ -19,7 +19,7 @@ def trained(request):
     return kind(EYE, epochs).fit(ABSORPTIONS[:300], PICTURES[:300])
 
 
-def test_it_learns_more_than_each_windows_mean(trained):
+def test_it_learns_more_than_the_mean_of_each_patch(trained):
     targets = PICTURES[300:].astype(float)
     error = np.square(trained.predict(ABSORPTIONS[300:]) - targets).mean()
     assert error < 0.5 * targets.var(axis=(1, 2)).mean()
@@ -49,7 +49,7 @@ def test_training_stops_early_and_keeps_its_best_epoch():
 
 
 def test_the_grid_keeps_the_picture_upright():
-    grid = networks._grid_weights(EYE)
+    grid = networks.grid_weights(EYE)
     x, y = (grid @ places for places in (EYE.mosaic.x_deg, EYE.mosaic.y_deg))
     assert (np.diff(x.reshape(DESIGN.window_px, -1).mean(axis=0)) > 0).all()
     assert (np.diff(y.reshape(DESIGN.window_px, -1).mean(axis=1)) < 0).all()

@@ -6,13 +6,13 @@ from sklearn.pipeline import make_pipeline
 
 from photopsia import Design, Eye, InputError, LeastSquares, Ridge, to_grey, to_light
 from photopsia.core.window import centred
-from photopsia.decoders.regression import _Components, _rows_by_photo
+from photopsia.decoders.components import PrincipalComponents, rows_by_photo
 from tests.scenes import dead_leaves
 
 
 @pytest.fixture(scope="module")
 def examples():
-    """Absorptions of 183 cones and their 16-pixel windows: 700 to train, 200 to test."""
+    """Absorptions of 183 cones and their 16-pixel patches: 700 to train, 200 to test."""
     eye = Eye(Design().replace(size_deg=0.5, optics="foveal"))
     side = eye.viewing.frame_px
     photos = [dead_leaves(side + 80, seed) for seed in range(36)]
@@ -61,12 +61,23 @@ def test_leaving_photos_out_equals_refitting_without_them():
         random.integers(9, size=30),
     )
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-    components = _Components.of(x)
+    components = PrincipalComponents.of(x)
     kept = components.energies / (components.energies + 5)
-    guesses = next(components.left_out(y, _rows_by_photo(photos), kept[None]))
+    guesses = next(components.left_out(y, rows_by_photo(photos), kept[None]))
     for photo in np.unique(photos):
         refitted = linear_model.Ridge(5).fit(x[photos != photo], y[photos != photo])
         assert np.allclose(guesses[photos == photo], refitted.predict(x[photos == photo]))
+
+
+def test_the_chosen_penalty_is_the_best_for_photos_that_are_left_out(examples):
+    x, y, photos = examples[0][:150], examples[1][:150], np.arange(150) // 25
+
+    def left_out_error(penalty):
+        folds = (photos == photo for photo in np.unique(photos))
+        return sum(error(Ridge(penalty).fit(x[~f], y[~f]).predict(x[f]), y[f]) for f in folds)
+
+    chosen = Ridge().fit(x, y, photos).penalty_
+    assert left_out_error(chosen) < min(left_out_error(chosen / 5), left_out_error(chosen * 5))
 
 
 def test_the_chosen_settings_are_nearly_the_best(examples):
@@ -76,7 +87,7 @@ def test_the_chosen_settings_are_nearly_the_best(examples):
         assert error(kind().fit(x, y).predict(fresh), truth) < 1.04 * best
 
 
-def test_few_photos_of_many_windows_do_not_get_a_fit_through_every_example(examples):
+def test_few_photos_of_many_patches_do_not_get_a_fit_through_every_example(examples):
     x, y, fresh, truth = examples
     decoder = LeastSquares().fit(x[:150], y[:150], photos=np.arange(150) // 25)
     assert decoder.components_ < 100

@@ -28,7 +28,7 @@ class NoisePhoto:
         return np.random.default_rng(self.number).integers(256, size=shape, dtype=np.uint8)
 
 
-def windows_of(photos=10, designs=DEFAULT, counts=(70, 30), side=200):
+def patches_of(photos=10, designs=DEFAULT, counts=(70, 30), side=200):
     return PatchDataset(
         [NoisePhoto(n, side) for n in range(photos)],
         [design.viewing for design in designs],
@@ -38,25 +38,25 @@ def windows_of(photos=10, designs=DEFAULT, counts=(70, 30), side=200):
     )
 
 
-def all_frames(windows, side):
-    return np.concatenate([windows.frames(b, side) for b in windows.batches("train", "test")])
+def all_frames(patches, side):
+    return np.concatenate([patches.frames(b, side) for b in patches.batches("train", "test")])
 
 
 @given(st.integers(2, 300), st.integers(10, 100), st.integers(1, 100))
-def test_no_photo_gives_windows_to_both_sets(photos, train, test):
-    windows = windows_of(photos, [Design().replace(size_deg=0.3, dpi=96)], (train, test), side=96)
-    assert len(windows.photo_of) == train + test
-    assert set(windows.photo_of[:train]).isdisjoint(windows.photo_of[train:])
-    assert np.ptp(np.unique(windows.photo_of[:train], return_counts=True)[1]) <= 1
+def test_no_photo_gives_patches_to_both_sets(photos, train, test):
+    patches = patches_of(photos, [Design().replace(size_deg=0.3, dpi=96)], (train, test), side=96)
+    assert len(patches.photo_of) == train + test
+    assert set(patches.photo_of[:train]).isdisjoint(patches.photo_of[train:])
+    assert np.ptp(np.unique(patches.photo_of[:train], return_counts=True)[1]) <= 1
 
 
-def test_the_prior_and_the_blank_come_from_training_windows_alone():
+def test_the_prior_and_the_blank_come_from_training_patches_alone():
     class WhiteIfTested(NoisePhoto):
         def read(self, short_side_px):
             picture = super().read(short_side_px)
             return np.full_like(picture, 255) if self.number in tested else picture
 
-    plain = windows_of()
+    plain = patches_of()
     tested = set(plain.photo_of[plain.train :])
     changed = PatchDataset(
         [WhiteIfTested(n) for n in range(10)], [Design().viewing], (70, 30), 0, Workers()
@@ -66,8 +66,8 @@ def test_the_prior_and_the_blank_come_from_training_windows_alone():
     assert np.array_equal(changed.mean_picture, plain.mean_picture)
 
 
-def test_windows_are_the_photos_own_pixels_whatever_other_designs_there_are():
-    alone, joined = windows_of(), windows_of(designs=[Design(), Design().replace(size_deg=3.3)])
+def test_patches_are_the_photos_own_pixels_whatever_other_designs_there_are():
+    alone, joined = patches_of(), patches_of(designs=[Design(), Design().replace(size_deg=3.3)])
     frames = all_frames(alone, 56)
     assert np.array_equal(frames, all_frames(joined, 56))
     photo = NoisePhoto(alone.photo_of[0]).read(200)
@@ -76,20 +76,20 @@ def test_windows_are_the_photos_own_pixels_whatever_other_designs_there_are():
 
 
 def test_photos_are_shrunk_or_enlarged_only_as_needed():
-    windows = windows_of(designs=[Design().replace(size_deg=4.85)])
-    assert [windows.shown_px(NoisePhoto(0, side)) for side in (100, 300, 3000)] == [160, 300, 512]
+    patches = patches_of(designs=[Design().replace(size_deg=4.85)])
+    assert [patches.shown_px(NoisePhoto(0, side)) for side in (100, 300, 3000)] == [160, 300, 512]
 
 
 def test_frames_past_the_cache_are_cut_again_the_same(monkeypatch):
-    cached = all_frames(windows_of(), 100)
+    cached = all_frames(patches_of(), 100)
     monkeypatch.setattr(module, "CACHE_BYTES", 0)
-    assert np.array_equal(all_frames(windows_of(), 100), cached)
+    assert np.array_equal(all_frames(patches_of(), 100), cached)
 
 
 def test_memory_does_not_grow_with_the_photos():
     def peak(photos):
         tracemalloc.start()
-        windows_of(photos, counts=(300, 100), side=512)
+        patches_of(photos, counts=(300, 100), side=512)
         used = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return used

@@ -47,13 +47,13 @@ def test_fractions_of_white_are_not_taken_for_levels():
         score(dead_leaves(20, 0) / 255, np.zeros((20, 20)))
 
 
-def sums_of(errors, windows):
+def sums_of(errors, patches):
     """Per-photo sums for pictures whose variance is 100."""
     ones = np.ones_like(errors)
-    return windows * np.column_stack([ones, errors, ones, errors, 0 * ones, 10 * ones, 200 * ones])
+    return patches * np.column_stack([ones, errors, ones, errors, 0 * ones, 10 * ones, 200 * ones])
 
 
-def test_intervals_count_photos_not_windows():
+def test_intervals_count_photos_not_patches():
     errors = np.random.default_rng(0).normal(20, 4, 400)
     few, many = estimates([sums_of(errors, 1), sums_of(errors, 50)], seed=0, resample=True)
     low, high = few["mse"].interval

@@ -83,7 +83,7 @@ def test_drift_and_microsaccades_have_their_statistics(monkeypatch):
     assert (jumps > 0).mean() == pytest.approx(0.05 / 0.45, rel=0.12)
     assert jumps[jumps > 0].mean() == pytest.approx(8, rel=0.1)
     monkeypatch.undo()
-    monkeypatch.setattr(gaze, "_AMPLITUDE_ARCMIN", 1e-9)
+    monkeypatch.setattr(gaze, "MICROSACCADE_ARCMIN", 1e-9)
     assert np.square(steps()[:, :8]).mean() == pytest.approx(4 * 40 * 0.05, rel=0.1)
     assert both.mean() > steps().mean()
 

@@ -4,7 +4,16 @@ import pytest
 from photopsia import InputError, linearity, study
 from photopsia.app.seeing.workflows.study import plan_study
 from photopsia.decoders import networks
-from tests.browser import shown_text
+from tests.browser import chromium, opened
+
+
+def shown_table(report, cell):
+    """The table that has this cell, as a browser shows it, without its rows' headings."""
+    with chromium() as browser, opened(browser, report.as_uri()) as page:
+        table = page.locator("table", has=page.get_by_role("cell", name=cell, exact=True))
+        headings = [" ".join(text.split()) for text in table.locator("thead th").all_inner_texts()]
+        rows = [row.locator("td").all_inner_texts() for row in table.locator("tbody tr").all()]
+    return pd.DataFrame(rows, columns=headings[-len(rows[0]) :])
 
 
 def test_scenes_add_at_every_stage_and_grey_levels_do_not(tmp_path):
@@ -38,12 +47,11 @@ def test_the_papers_report_without_jax(photo_folder, monkeypatch, tmp_path):
     assert "Does position matter more?" in str(result)
     assert "mlp and cnn need JAX" in str(result)
     report = result.save(tmp_path) / "report.html"
-    page, text = report.read_text("utf-8"), shown_text(report)[0].split()
-    assert text.count("published") == 11
+    page, compared = report.read_text("utf-8"), shown_table(report, "published")
+    by_source = compared.groupby("Source")["Test MSE"]
+    assert (by_source.count()["published"], by_source.first()["published"]) == (11, "861")
     row = result.table.query("x_deg == 0 and decoder == 'least-squares' and selectivity == 1")
-    start = text.index("published")
-    assert text[start + 2] == "861"
-    assert text[start + 10 : start + 13 : 2] == ["least-squares", f"{row.test_mse.item():,.0f}"]
+    assert by_source.first()["least-squares"] == f"{row.test_mse.item():,.0f}"
     for figure in (
         "Two scenes and their sum",
         "SSIM against brightness",

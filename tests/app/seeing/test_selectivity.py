@@ -5,7 +5,7 @@ import pytest
 from photopsia import Design, Eye, InputError, see, study
 from photopsia.app.assembly import responses as sources
 from photopsia.app.assembly.assembler import Assembler
-from photopsia.evaluation import patches as windows
+from photopsia.evaluation import patches
 
 SMALL = Design().replace(size_deg=0.7, optics="foveal")
 DECODERS = ["least-squares", "ridge", "bayes", "learned"]
@@ -75,7 +75,7 @@ def test_designs_that_share_an_eye_share_its_simulation(photo_folder, monkeypatc
     shared = run()
     assert len(simulated) == 70
     monkeypatch.setattr(sources, "KEPT_BYTES", 0)
-    monkeypatch.setattr(windows, "_MAX_BATCH", 7)
+    monkeypatch.setattr(patches, "MAX_BATCH", 7)
     pd.testing.assert_frame_equal(run(), shared, rtol=1e-4)
 
 

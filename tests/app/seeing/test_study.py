@@ -7,7 +7,8 @@ from PIL import Image
 
 from photopsia import Design, InputError, study
 from photopsia.app.seeing.workflows.study import plan_study
-from photopsia.evaluation import patches as windows
+from photopsia.common.files.pictures import Picture
+from photopsia.evaluation import patches
 from tests.scenes import dead_leaves
 
 SMALL = Design().replace(size_deg=0.5, optics="foveal")
@@ -76,7 +77,7 @@ def test_results_do_not_depend_on_jobs_batches_or_order(photo_folder, monkeypatc
         return scores(result).sort_values(["x_deg", "decoder"], ignore_index=True)
 
     first = run([-5, -10], jobs=2)
-    monkeypatch.setattr(windows, "_MAX_BATCH", 7)
+    monkeypatch.setattr(patches, "MAX_BATCH", 7)
     pd.testing.assert_frame_equal(run([-10, -5], jobs=1), first, rtol=1e-4, atol=1e-4)
 
 
@@ -199,7 +200,7 @@ def test_a_study_file_is_read_and_arguments_override_it(photo_folder, tmp_path, 
     ],
 )
 def test_mistakes_are_refused_before_any_photo_is_decoded(tmp_path, monkeypatch, text, message):
-    monkeypatch.delattr(windows.PatchDataset, "_read")
+    monkeypatch.setattr(Picture, "read", lambda *_: pytest.fail("A photo was decoded."))
     (tmp_path / "a.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         study(tmp_path / "a.toml")

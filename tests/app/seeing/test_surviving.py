@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from photopsia import InputError, fit, see, study, volunteer
+from photopsia import Eye, InputError, fit, see, study, volunteer
+from photopsia.app.assembly.assembler import Assembler
 from photopsia.app.studies import running
 from photopsia.cli import main
 from photopsia.common import cluster as clusters
 from photopsia.common import memory
 from photopsia.common.files import folders
-from photopsia.evaluation import patches as windows
+from photopsia.common.files.pictures import Picture
 from tests.processes import cluster, start, wait_for
 from tests.scenes import dead_leaves
 
@@ -41,6 +42,17 @@ def stored(folder):
     return list(folder.glob("designs/*.npz"))
 
 
+def break_the_eye_at(x_deg, monkeypatch):
+    respond = Eye.respond
+
+    def faulty(eye, *given):
+        if eye.window.centre_deg[0] == x_deg:
+            raise ZeroDivisionError
+        return respond(eye, *given)
+
+    monkeypatch.setattr(Eye, "respond", faulty)
+
+
 @pytest.fixture(scope="module")
 def expected(photo_folder):
     return study(photos=photo_folder, sweeps=[{"x_deg": PLACES}], jobs=1, **OPTIONS).table
@@ -48,12 +60,14 @@ def expected(photo_folder):
 
 @pytest.fixture
 def computed(monkeypatch):
-    places, run = [], running._run_alike
-    monkeypatch.setattr(
-        running,
-        "_run_alike",
-        lambda *given: places.append(given[2][0].implant.x_deg) or run(*given),
-    )
+    """The x of each design that is simulated, in turn."""
+    places, pathway = [], Assembler.pathway
+
+    def recorded(assembler, design, *rest):
+        places.append(design.implant.x_deg)
+        return pathway(assembler, design, *rest)
+
+    monkeypatch.setattr(Assembler, "pathway", recorded)
     return places
 
 
@@ -147,12 +161,7 @@ def test_extending_never_changes_or_drops_earlier_rows(tmp_path, photo_folder, m
     before = (tmp_path / "out/results.csv").read_bytes()
     for sizes in ([0.6, 3], [0.6, 0.3]):
         assert main(command(tmp_path, photo_folder, f"[-9]\nsize_deg = {sizes}")) == 2
-    encoder = running.forward_model_for
-    monkeypatch.setattr(
-        running,
-        "forward_model_for",
-        lambda d, *rest: 1 / (d.implant.x_deg + 9) and encoder(d, *rest),
-    )
+    break_the_eye_at(-9, monkeypatch)
     assert (
         main([*command(tmp_path, photo_folder, [-9, -5]), "--decoders", "bayes,ridge,learned"]) == 2
     )
@@ -162,13 +171,9 @@ def test_extending_never_changes_or_drops_earlier_rows(tmp_path, photo_folder, m
 
 
 def test_failed_designs_are_told_and_tried_again(tmp_path, photo_folder, monkeypatch, capsys):
-    encoder, arguments = running.forward_model_for, command(tmp_path, photo_folder, [-3, -5, 15.5])
+    arguments = command(tmp_path, photo_folder, [-3, -5, 15.5])
     with monkeypatch.context() as patch:
-        patch.setattr(
-            running,
-            "forward_model_for",
-            lambda d, *rest: 1 / (d.implant.x_deg + 3) and encoder(d, *rest),
-        )
+        break_the_eye_at(-3, patch)
         assert main(arguments) == 1
     printed = capsys.readouterr().out
     assert "ZeroDivisionError" in printed
@@ -180,7 +185,7 @@ def test_failed_designs_are_told_and_tried_again(tmp_path, photo_folder, monkeyp
 
 def test_what_cannot_fit_is_refused_before_it_is_made(monkeypatch, camera):
     monkeypatch.setattr(memory, "limit_bytes", lambda: 2**30)
-    monkeypatch.delattr(windows.PatchDataset, "_read")
+    monkeypatch.setattr(Picture, "read", lambda *_: pytest.fail("A photo was decoded."))
     with pytest.raises(InputError, match=r"needs about 2\.\d GiB.*Lower size_deg"):
         see(camera, x_deg=0, size_deg=40, size_y_deg=30)
     with pytest.raises(InputError, match="number of electrodes"):
@@ -220,7 +225,7 @@ def test_a_cluster_gives_the_same_even_if_it_loses_a_worker(
         monkeypatch.setattr(clusters, "code_digest", lambda: "other")
         with pytest.raises(InputError, match="another photopsia"):
             fit(trials, scheduler=address, **quick)
-    monkeypatch.setattr(clusters, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.2)
     for wrong in (address, "tcp://127.0.0.1:abc", "foo://127.0.0.1:1"):
         with pytest.raises(InputError, match="No Dask scheduler"):
             fit(trials, scheduler=wrong)
