@@ -6,78 +6,49 @@ time, which has a closed form once the components are known.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
 
-from photopsia.common.arrays import Floats, Grey, Integers
+from photopsia.common.arrays import Floats, Grey
 from photopsia.common.errors import InputError, whole_number
 from photopsia.common.srgb import to_grey, to_light
+from photopsia.decoders.components import PrincipalComponents, rows_by_photo
 from photopsia.decoders.examples import checked_examples
 from photopsia.eye.forward_model import with_shape
 
-# Weaker components are the rounding error of single-precision absorptions.
-_RANK_TOLERANCE = 1e-13
 _PIXELS_TO_CHOOSE_BY = 256
 _CANDIDATES = 24
-
-
-@dataclass(frozen=True)
-class _Components:
-    """Each example's unit-length score on each component, strongest component first."""
-
-    scores: Floats
-    energies: Floats
-
-    @classmethod
-    def of(cls, centred: Floats) -> "_Components":
-        wide = centred.shape[1] > len(centred)
-        long_side = centred.T if wide else centred
-        # In double precision, as squaring halves the digits; in blocks, to spare memory.
-        gram = np.zeros((long_side.shape[1],) * 2)
-        for start in range(0, len(long_side), 4096):
-            block = long_side[start : start + 4096].astype(float)
-            gram += block.T @ block
-        energies, vectors = linalg.eigh(gram, overwrite_a=True, driver="evd")
-        kept = np.flatnonzero(energies > _RANK_TOLERANCE * energies[-1])[::-1][: len(centred) - 1]
-        energies, vectors = energies[kept], vectors[:, kept]
-        return cls(vectors if wide else centred @ (vectors / np.sqrt(energies)), energies)
-
-    def left_out(self, centred: Floats, groups: list[Integers], kept: Floats) -> Iterator[Floats]:
-        """For each row of `kept`, every example's prediction from the other photos alone."""
-        loadings = self.scores.T @ centred
-        for shares in kept:
-            used = np.count_nonzero(shares)
-            residuals = centred - self.scores[:, :used] @ (shares[:, None] * loadings)[:used]
-            for rows in groups:
-                shrunk = self.scores[rows, :used] * np.sqrt(shares[:used])
-                leverage = shrunk @ shrunk.mT + 1 / len(centred)
-                # The 1e-12 keeps it solvable when a component belongs to one photo alone.
-                free = (1 + 1e-12) * np.eye(rows.shape[1]) - leverage
-                residuals[rows] = np.linalg.solve(free, residuals[rows])
-            yield centred - residuals
-
-
-def _rows_by_photo(photos: Integers) -> list[Integers]:
-    """Each photo's rows, with photos of equally many rows stacked, to be solved at once."""
-    _, photo, counts = np.unique(photos, return_inverse=True, return_counts=True)
-    if len(counts) == 1:
-        return [np.arange(len(photos))[:, None]]
-    order = np.argsort(photo, kind="stable")
-    return [order[counts[photo[order]] == count].reshape(-1, count) for count in np.unique(counts)]
 
 
 class Regression(ABC):
     """A linear map with a bias, from absorptions to the window's pixels."""
 
     def fit(self, absorptions: ArrayLike, pictures: Grey, photos: ArrayLike | None = None) -> Self:
-        """Learn from absorptions (examples, cones) and 8-bit pictures (examples, height, width).
+        """Learn from examples of counts, and the pictures that caused them.
 
-        `photos` labels the examples that were cut from one photo, so they are left out together.
+        Parameters
+        ----------
+        absorptions : array_like, shape (examples, cells)
+            Cones' absorptions, or ganglion cells' spike counts. Ten examples or more are needed.
+        pictures : ndarray of uint8, shape (examples, rows, columns)
+            The window's pixels, in sRGB levels.
+        photos : array_like, shape (examples,), optional
+            Labels the patches that were cut from one photo, so that they are held out together.
+            By default each counts as a photo of its own.
+
+        Returns
+        -------
+        self
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+        >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+        >>> photopsia.Ridge().fit(counts, pictures, photos=np.arange(50) // 5).bias_.shape
+        (2, 2)
         """
         counts, pictures, labels = checked_examples(absorptions, pictures, photos)
         levels = pictures.reshape(len(pictures), -1)
@@ -90,8 +61,8 @@ class Regression(ABC):
         centred = np.subtract(counts, self._mean_counts, dtype=np.float32)
         centred *= scale
 
-        components = _Components.of(centred)
-        groups = _rows_by_photo(labels)
+        components = PrincipalComponents.of(centred)
+        groups = rows_by_photo(labels)
         fewest = len(labels) - max(rows.shape[1] for rows in groups)
         settings = self._candidates(components.energies, fewest)
         kept = np.array([self._shares(setting, components.energies) for setting in settings])
@@ -112,13 +83,35 @@ class Regression(ABC):
         return self
 
     def predict(self, absorptions: ArrayLike) -> Grey:
-        """Percepts (..., height, width) from absorptions (..., cones)."""
+        """The percepts of some counts.
+
+        Parameters
+        ----------
+        absorptions : array_like, shape (..., cells)
+            Cones' absorptions, or ganglion cells' spike counts.
+
+        Returns
+        -------
+        ndarray of uint8, shape (..., rows, columns)
+            The window's pixels, in sRGB levels from 0 to 255.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+        >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+        >>> photopsia.Ridge().fit(counts, pictures).predict([0, 1000, 1000, 0]).tolist()
+        [[0, 255], [255, 0]]
+        """
         counts = with_shape(absorptions, self._mean_counts.shape, "The absorptions")
         return self._grey(self._linear(counts)).reshape(*counts.shape[:-1], *self._shape)
 
     @property
     def bias_(self) -> Floats:
-        """b in Y = AX + b: the unclipped output when nothing is absorbed."""
+        """The intercept b of Y = AX + b: the unclipped output when nothing is absorbed.
+
+        It has the window's shape, in sRGB levels for `LeastSquares` and linear light for `Ridge`.
+        """
         return self._linear(np.zeros_like(self._mean_counts)).reshape(self._shape)
 
     def _linear(self, counts: Floats) -> Floats:
@@ -151,14 +144,38 @@ class Regression(ABC):
 
 
 class LeastSquares(Regression):
-    """The cone paper's Y = AX + b, on sRGB levels and the leading principal components.
+    """A linear decoder, Y = AX + b, from the counts' leading principal components to sRGB levels.
 
-    `components` is chosen within the training set unless given. As many as there are cones gives
-    the plain formula. After `fit`, `components_` is the number used.
+    Parameters
+    ----------
+    components : int, optional
+        How many components to keep. As many as there are cells gives plain least squares. By
+        default it is chosen within the training set, by leaving out one photo at a time.
+
+    Attributes
+    ----------
+    components_ : int
+        After `fit`, the number that was used.
+
+    References
+    ----------
+    Image Reconstruction from Cone Absorptions.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+    >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+    >>> photopsia.LeastSquares().fit(counts, pictures).components_
+    4
     """
 
     def __init__(self, components: int | None = None) -> None:
         self.components = components
+
+    def __repr__(self) -> str:
+        given = "" if self.components is None else f"components={self.components}"
+        return f"LeastSquares({given})"
 
     def _targets(self, levels: Grey) -> Floats:
         return levels.astype(np.float32)
@@ -185,14 +202,33 @@ class LeastSquares(Regression):
 
 
 class Ridge(Regression):
-    """Ridge regression on linear light, with each cone divided by its Poisson deviation.
+    """A ridge regression from counts to linear light, with each cell scaled by its Poisson noise.
 
-    `penalty` is chosen within the training set unless given. After `fit`, `penalty_` is the one
-    used.
+    Parameters
+    ----------
+    penalty : float, optional
+        The weight of the squared coefficients, as scikit-learn's ``alpha``. By default it is
+        chosen within the training set, by leaving out one photo at a time.
+
+    Attributes
+    ----------
+    penalty_ : float
+        After `fit`, the one that was used.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> pictures = np.random.default_rng(0).integers(256, size=(50, 2, 2), dtype=np.uint8)
+    >>> counts = 1000 * photopsia.to_light(pictures).reshape(50, 4)  # One cone for each pixel.
+    >>> photopsia.Ridge(penalty=10).fit(counts, pictures).penalty_
+    10
     """
 
     def __init__(self, penalty: float | None = None) -> None:
         self.penalty = penalty
+
+    def __repr__(self) -> str:
+        return "Ridge()" if self.penalty is None else f"Ridge(penalty={self.penalty})"
 
     def _targets(self, levels: Grey) -> Floats:
         return to_light(levels)
