@@ -12,6 +12,7 @@ import pytest
 import photopsia
 from benchmarks import functions, page
 from benchmarks.__main__ import PARTS
+from docs import settings_page
 from photopsia.app.design import SETTINGS
 from photopsia.app.seeing.files.videos import write_mp4
 from photopsia.app.seeing.workflows.study import plan_study
@@ -131,9 +132,13 @@ def test_links_lead_somewhere(path):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
+def test_the_page_of_settings_follows_their_declarations():
+    is_fresh = text_of("settings") == settings_page.page()
+    assert is_fresh, f"docs/settings.md is stale. Run: {settings_page.COMMAND}"
+
+
 def test_the_reference_has_every_setting_option_and_name():
-    settings = text_of("settings", "electrodes", "ganglion-cells")
-    assert [name for name in SETTINGS if f"`{name}`" not in settings] == []
+    assert [name for name in SETTINGS if f"`{name}`" not in text_of("settings")] == []
     assert [name for name in photopsia.__all__ if f"`{name}`" not in text_of("api")] == []
     commands = build_parser()._subparsers._group_actions[0].choices
     options = {

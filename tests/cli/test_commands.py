@@ -10,6 +10,7 @@ import photopsia
 from photopsia.app.studies.sweeps import Study
 from photopsia.cli import main, parser
 from photopsia.common import errors as mistakes
+from photopsia.core.parameters import DECODER_NAMES
 from photopsia.decoders import catalogue
 from photopsia.fitting.models.catalogue import MODELS
 from tests.browser import shown_text
@@ -119,7 +120,7 @@ def test_help_imports_nothing_heavy_and_is_true():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "numpy" not in done.stderr
     assert all(str(default) in done.stdout for default in (Study.train, Study.test))
-    assert all(name in parser._DECODERS for name in catalogue.NAMES)
+    assert DECODER_NAMES == catalogue.NAMES
     assert all(name in parser._MODELS for name in MODELS)
 
 

@@ -3,74 +3,76 @@
 from dataclasses import dataclass
 from typing import Any
 
+from photopsia.common.setting_words import with_parameters
 from photopsia.common.settings import Named, Needs, Part, number, source
 
 SITES = ("soma", "axon")
+_RATE = "spikes a second"
 
 
-@dataclass(frozen=True)
+def _of_firing(default: float, low: float, high: float, unit: str, meaning: str) -> Any:
+    return number(default, low, high, unit, meaning, needs=Needs.GANGLION)
+
+
+def _of_activation(default: float, low: float, high: float, meaning: str) -> Any:
+    return number(default, low, high, "", meaning, needs=Needs.STIMULATED_GANGLION)
+
+
+@with_parameters
+@dataclass(frozen=True, repr=False)
 class Physiology(Part):
     """The assumed constants of ganglion cells, and of their activation by current.
 
-    docs/ganglion-cells.md describes them. `activation_curves` is a table of measurements that
-    replaces the thresholds, the spread and the slopes.
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Design().replace(signal="ganglion", rest_hz=5).physiology
+    Physiology(rest_hz=5)
     """
 
-    rest_hz: float = number(
-        10.0, 0.1, 50, "spikes a second", "the resting rate", needs=Needs.GANGLION
+    rest_hz: float = _of_firing(10.0, 0.1, 50, _RATE, "the resting firing rate")
+    peak_hz: float = _of_firing(200.0, 60, 2000, _RATE, "the highest rate that light evokes")
+    midget_gain_hz: float = _of_firing(
+        75.0, 5, 2000, _RATE, "the rate that unit contrast evokes in ON midget cells"
     )
-    peak_hz: float = number(
-        200.0, 60, 2000, "spikes a second", "the most that light evokes", needs=Needs.GANGLION
+    parasol_gain_hz: float = _of_firing(
+        300.0, 5, 5000, _RATE, "the rate that unit contrast evokes in ON parasol cells"
     )
-    midget_gain_hz: float = number(
-        75.0, 5, 2000, "spikes a second", "ON midgets, at unit contrast", needs=Needs.GANGLION
-    )
-    parasol_gain_hz: float = number(
-        300.0, 5, 5000, "spikes a second", "ON parasols, likewise", needs=Needs.GANGLION
-    )
-    off_gain_ratio: float = number(
-        2.0, 0.1, 10, "as a ratio", "OFF cells' gain over ON cells'", needs=Needs.GANGLION
-    )
-    surround_weight: float = number(
-        0.466, 0, 0.8, "as a share", "surround over centre, at the fovea", needs=Needs.GANGLION
+    off_gain_ratio: float = _of_firing(2.0, 0.1, 10, "", "the OFF cells' gain over the ON cells'")
+    surround_weight: float = _of_firing(
+        0.466,
+        0,
+        0.8,
+        "",
+        "the weight of a receptive field's surround over its centre, at the fovea",
     )
     soma_threshold_ua: float = number(
-        1.0, 0.01, 1000, "microamperes", "of a soma on a point source", needs=Needs.ARRAY
+        1.0, 0.01, 1000, "microamperes", "a soma's threshold on a point source", needs=Needs.ARRAY
     )
-    axon_threshold_ratio: float = number(
-        1.5, 0.1, 100, "as a ratio", "an axon's over a soma's", needs=Needs.STIMULATED_GANGLION
-    )
+    axon_threshold_ratio: float = _of_activation(1.5, 0.1, 100, "an axon's threshold over a soma's")
     spread_um: float = number(
         25.0, 2, 500, "micrometres", "the distance that doubles a threshold", needs=Needs.ARRAY
     )
-    threshold_scatter: float = number(
-        0.3, 0, 1, "in natural logs", "deviation between cells", needs=Needs.STIMULATED_GANGLION
+    threshold_scatter: float = _of_activation(
+        0.3, 0, 1, "the standard deviation of thresholds between cells, in natural logarithms"
     )
-    calibration_error: float = number(
-        0.0,
-        0,
-        1,
-        "in natural logs",
-        "the stimulator's error in them",
-        needs=Needs.STIMULATED_GANGLION,
+    calibration_error: float = _of_activation(
+        0.0, 0, 1, "the stimulator's error in each threshold, in natural logarithms"
     )
-    soma_slope: float = number(
-        10.0,
-        2,
-        100,
-        "as a power",
-        "steepness of a soma's activation",
-        needs=Needs.STIMULATED_GANGLION,
+    soma_slope: float = _of_activation(
+        10.0, 2, 100, "the steepness of a soma's activation curve, as a power"
     )
-    axon_slope: float = number(
-        20.0,
-        2,
-        100,
-        "as a power",
-        "steepness of an axon's activation",
-        needs=Needs.STIMULATED_GANGLION,
+    axon_slope: float = _of_activation(
+        20.0, 2, 100, "the steepness of an axon's activation curve, as a power"
     )
-    activation_curves: Any = source("a table of measured activation curves", needs=Needs.ARRAY)
+    activation_curves: Any = source(
+        "a table of measured activation curves, in place of the thresholds, spread and slopes",
+        needs=Needs.ARRAY,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,16 +1,27 @@
-"""The commands' options. A design's settings become options by themselves."""
+"""The commands' options. A design's settings and the limits become options by themselves."""
 
 import argparse
 import difflib
 from collections.abc import Sequence
+from dataclasses import Field, fields
 from typing import Any, NoReturn
 
 from photopsia import __version__
 from photopsia.app.design import ARRAY_SETTINGS, BEYOND_CONES, CONSTANTS, SETTINGS
+from photopsia.app.studies.presets import DEFAULT_PRESET, PRESETS
 from photopsia.common.errors import InputError
+from photopsia.common.setting_words import default_of, range_of
+from photopsia.core.limit_settings import LimitSettings
+from photopsia.core.parameters import DECODER_NAMES
 
-_DECODERS = "least-squares, ridge, bayes, learned, mlp or cnn"
-_MODELS = "mean, linear, mlp, rbfn, hybrid-linear, hybrid-mlp, hybrid-rbfn, log-linear or gp"
+_INSTALLED = "an installed package may add names"
+_DECODERS = f"{', '.join(DECODER_NAMES)}; {_INSTALLED}"
+_MODELS = "mean, linear, mlp, rbfn, hybrid-linear, hybrid-mlp, hybrid-rbfn, log-linear, gp"
+_NUMBERS: dict[type, dict[str, Any]] = {
+    float: {"type": float, "metavar": "X"},
+    int: {"type": int, "metavar": "N"},
+    tuple: {"metavar": "X,..."},
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -103,7 +114,7 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
 def _add_see(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("picture", metavar="PICTURE", help="a JPEG, PNG, TIFF or similar file, or a video")
-    add("--decoder", metavar="NAME", help=f"{_DECODERS}; or a saved network (default: bayes)")
+    add("--decoder", metavar="NAME", help=f"a saved network, or {_DECODERS} (default: bayes)")
     add("--time-ms", type=float, metavar="MS", help="how long an array is shown a still picture")
     add("--photo-deg", type=float, metavar="DEG", help="its width (default: it fills the window)")
     add("--photos", metavar="FOLDER", help="photos for the decoder to learn from")
@@ -115,15 +126,16 @@ def _add_stimulate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("stimulus", metavar="TABLE", help="contact, current_ua, duration_us, pulses, frequency_hz")
     add("--time-ms", type=float, metavar="MS", help="how long to watch (default: until it ends)")
-    add("--decoder", metavar="NAME", help=f"{_DECODERS}; or a saved network (default: bayes)")
+    add("--decoder", metavar="NAME", help=f"a saved network, or {_DECODERS} (default: bayes)")
     add("--photos", metavar="FOLDER", help="photos for the decoder to learn from")
+    add("--limits", metavar="FILE", help="limits by contact, in TOML, beside the device's own")
     _add_run(parser)
-    _add_design_options(parser)
+    _add_design_options(parser, without=("mosaic",))
 
 
 def _add_study(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    presets = "geometry (default), selectivity, decoders, paper or electrodes"
+    presets = f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})"
     add("source", nargs="?", metavar="STUDY", help=f"a TOML file, or a preset: {presets}")
     add("--photos", metavar="FOLDER", help="at any depth (default: built-in photos)")
     add("--decoders", metavar="NAME,...", help=f"any of {_DECODERS} (default: bayes)")
@@ -168,11 +180,15 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="earlier patients' models to start from; put it after TRIALS",
     )
-    add("--models", metavar="NAME,...", help=f"any of {_MODELS} (default: all)")
+    add("--models", metavar="NAME,...", help=f"any of {_MODELS}; {_INSTALLED} (default: all)")
     add("--folds", metavar="N|session", help="folds, or hold out whole sessions (default: 10)")
     add("--repeats", type=int, metavar="N", help="times that folds are drawn (default: 15)")
     add("--thresholds", metavar="TABLE", help="the patient's measured thresholds")
-    add("--paper-threshold", action="store_true", help="use the paper's constants, not fitted ones")
+    add(
+        "--paper-threshold",
+        action="store_true",
+        help="use the threshold constants of Archambeau et al. 2004, not fitted ones",
+    )
     _add_scheduler(parser)
     _add_run(parser)
     add = parser.add_argument_group("other implants' tables").add_argument
@@ -221,7 +237,7 @@ def _add_encode(parser: argparse.ArgumentParser) -> None:
     add("--x-deg", type=float, metavar="DEG", help="its centre (default: amid the phosphenes)")
     add("--y-deg", type=float, metavar="DEG", help="the same, upward")
     add("--size-deg", type=float, metavar="DEG", help="its longer side (default: as large as fits)")
-    add("--strategy", metavar="NAME", help="optimised (default) or hit-test")
+    add("--strategy", metavar="NAME", help="the encoder: optimised (default) or hit-test")
     add("--time-ms", type=float, metavar="MS", help="in all (default: 5000, or 30000 if scanning)")
     add("--scan-deg", type=float, metavar="DEG", help="the head's sweep to each side (default: 0)")
     add("--gap-ms", type=float, metavar="MS", help="the rest after each train (default: 100)")
@@ -231,31 +247,13 @@ def _add_encode(parser: argparse.ArgumentParser) -> None:
 
 def _add_limits(parser: argparse.ArgumentParser) -> None:
     about = "Proposals keep to what each contact was tested with. A limit only tightens that."
-    add = parser.add_argument_group("limits", about).add_argument
+    group = parser.add_argument_group("limits", about)
+    add = group.add_argument
     add("--limits", metavar="FILE", help="the patient's limits by contact, in TOML")
     add("--beyond-tested", action="store_true", help="let the limits widen what was tested too")
     add("--contacts", metavar="NAME,...", help="only these (default: all; at first 0,90,180,270)")
-    for name, kind, meaning in (
-        ("min-current-ua", float, "the least current"),
-        ("max-current-ua", float, "the greatest current"),
-        ("current-step-ua", float, "currents are multiples of this (default: as in the trials; 1)"),
-        ("durations-us", str, "the phase durations that may be set"),
-        ("min-pulses", int, "the fewest pulses in a train"),
-        ("max-pulses", int, "the most"),
-        ("frequencies-hz", str, "the pulse rates that may be set"),
-        ("max-charge-nc", float, "the greatest charge in one phase"),
-        ("max-train-charge-nc", float, "the same, times the train's pulses"),
-        ("max-thresholds", float, "the greatest multiple of a train's threshold (at first 6)"),
-        ("max-train-ms", float, "the longest train"),
-        ("max-duty-cycle", float, "the greatest share of the time that a contact runs, 0 to 1"),
-        ("max-total-charge-nc", float, "the greatest charge on a contact in a schedule or table"),
-        ("contact-area-mm2", float, "for charge density and Shannon's k"),
-        ("max-charge-density-uc-cm2", float, "the greatest charge in one phase over that area"),
-        ("max-shannon-k", float, "the greatest Shannon's k (default: under 1.85, with an area)"),
-    ):
-        add(
-            f"--{name}", type=kind, metavar={float: "X", int: "N", str: "X,..."}[kind], help=meaning
-        )
+    for setting in fields(LimitSettings):
+        _add_setting(group, setting)
 
 
 def _add_design_options(parser: argparse.ArgumentParser, without: Sequence[str] = ()) -> None:
@@ -263,24 +261,27 @@ def _add_design_options(parser: argparse.ArgumentParser, without: Sequence[str] 
         parser.add_argument_group, ("design", "electrode array", "assumed constants")
     )
     for name, setting in SETTINGS.items():
-        if name in without:
-            continue
-        about = setting.metadata
-        kind: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-        meaning, default = about["meaning"], "on"
-        if "choices" in about:
-            kind, default = {"metavar": "|".join(about["choices"])}, about["choices"][0]
-        elif "range" in about:
-            kind, default = (
-                {"type": float, "metavar": "X"},
-                about["otherwise"] or f"{setting.default:g}",
-            )
-            meaning += ", {:g} to {:g} {}".format(*about["range"], about["unit"])
-        elif "source" in about:
-            kind, default = {"metavar": "NAME" if name == "array" else "TABLE"}, "none"
-        group = constants if name in CONSTANTS else array if name in ARRAY_SETTINGS else design
-        option = f"--{name.replace('_', '-')}"
-        group.add_argument(option, help=f"{meaning} (default: {default})", **kind)
-    design.add_argument(
-        "--mosaic", metavar="TABLE", help="measured cones instead of simulated ones"
-    )
+        if name not in without:
+            group = constants if name in CONSTANTS else array if name in ARRAY_SETTINGS else design
+            _add_setting(group, setting)
+    if "mosaic" not in without:
+        design.add_argument(
+            "--mosaic", metavar="TABLE", help="measured cones instead of simulated ones"
+        )
+
+
+def _add_setting(group: argparse._ArgumentGroup, setting: Field[Any]) -> None:
+    about, kind = setting.metadata, dict[str, Any](action=argparse.BooleanOptionalAction)
+    text = about["meaning"] + f"; {_INSTALLED}" * ("stage" in about)
+    if "choices" in about:
+        kind = {"metavar": "|".join(about["choices"])}
+    elif "range" in about:
+        kind = _NUMBERS[about.get("kind", float)]
+        text += f"; {range_of(setting)}"
+    elif "source" in about:
+        kind = {"metavar": "NAME" if setting.name == "array" else "TABLE"}
+    # What holds without a limit depends on the patient's trials.
+    if "kind" not in about:
+        default = default_of(setting, lambda value: "on" if value is True else str(value).lower())
+        text += f" (default: {default})"
+    group.add_argument(f"--{setting.name.replace('_', '-')}", help=text.replace("%", "%%"), **kind)

@@ -1,11 +1,11 @@
 """How a setting is declared and checked.
 
 A field is the one definition of a setting. Its name is also its TOML key, its command option and
-its results column.
+its results column. Its `meaning` is a phrase that `setting_words` puts in every kind of help.
 """
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from enum import Flag, auto
 from typing import Any, Self
@@ -88,7 +88,13 @@ def source(meaning: str, needs: Needs = Needs.NOTHING) -> Any:
     return field(default=None, metadata={"source": True, "meaning": meaning, "needs": needs})
 
 
-@dataclass(frozen=True)
+def limit(low: float, high: float, unit: str, meaning: str, kind: type = float) -> Any:
+    """An optional bound. Its `kind` is float, int, or tuple for a list of numbers."""
+    about = {"range": (low, high), "unit": unit, "meaning": meaning, "kind": kind}
+    return field(default=None, metadata=about | {"needs": Needs.NOTHING})
+
+
+@dataclass(frozen=True, repr=False)
 class Part:
     """Some settings, checked on construction."""
 
@@ -98,10 +104,19 @@ class Part:
             if value is not setting.default and "source" not in setting.metadata:
                 object.__setattr__(self, setting.name, _checked(setting, value))
 
+    def __repr__(self) -> str:
+        changed = (s.name for s in fields(self) if getattr(self, s.name) != s.default)
+        return f"{type(self).__name__}({as_keywords({n: getattr(self, n) for n in changed})})"
+
     @property
     def values(self) -> dict[str, Any]:
-        """Each setting by its name."""
+        """Each setting's value by its name, in the unit that ends the name."""
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+
+def as_keywords(values: Mapping[str, Any]) -> str:
+    """Settings as the arguments of a call."""
+    return ", ".join(f"{name}={value!r}".removesuffix(".0") for name, value in values.items())
 
 
 def _checked(setting: Field[Any], value: object) -> Value:
@@ -116,7 +131,5 @@ def _checked(setting: Field[Any], value: object) -> Value:
     low, high = setting.metadata["range"]
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and low <= value <= high:
         return float(value) + 0.0  # Adding zero turns -0.0 into 0.0.
-    raise InputError(
-        f"{setting.name} must be a number from {low:g} to {high:g} {setting.metadata['unit']}, "
-        f"not {value!r}."
-    )
+    span = f"{low:g} to {high:g} {setting.metadata['unit']}".strip()
+    raise InputError(f"{setting.name} must be a number from {span}, not {value!r}.")

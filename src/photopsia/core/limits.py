@@ -6,34 +6,22 @@ from functools import cached_property
 from typing import Any
 
 from photopsia.common.errors import InputError, as_names, in_range, unknown, whole_number
+from photopsia.common.setting_words import with_parameters
 from photopsia.core.limit_checks import check_limits
+from photopsia.core.limit_settings import FINEST_STEP_UA, LimitSettings
 from photopsia.core.stimulus import Stimulus
 from photopsia.core.trains import label
 
-FINEST_STEP_UA = 0.001
-_ALLOWED = {
-    "min_current_ua": (FINEST_STEP_UA, 1e5),
-    "max_current_ua": (FINEST_STEP_UA, 1e5),
-    "current_step_ua": (FINEST_STEP_UA, 1e4),
-    "durations_us": (1, 1e5),
-    "frequencies_hz": (0.01, 1e5),
-    "max_charge_nc": (1e-3, 1e7),
-    "max_train_charge_nc": (1e-3, 1e12),
-    "max_thresholds": (1, 1000),
-    "max_train_ms": (0.002, 1e10),
-    "max_charge_density_uc_cm2": (1e-3, 1e5),
-    "max_shannon_k": (-5, 10),
-    "max_duty_cycle": (1e-6, 1),
-    "max_total_charge_nc": (1e-3, 1e15),
-    "contact_area_mm2": (1e-6, 100),
-}
-_LISTS = ("durations_us", "frequencies_hz")
+__all__ = ["FINEST_STEP_UA", "Limits"]
+
+_DECLARED = {setting.name: setting.metadata for setting in fields(LimitSettings)}
 # These describe the patient and the device, so no value of them is stricter than another.
 _FACTS = ("current_step_ua", "contact_area_mm2", "patient")
 
 
+@with_parameters
 @dataclass(frozen=True, repr=False)
-class Limits:
+class Limits(LimitSettings):
     """Limits on what a stimulator gives, on a retina or on an optic nerve.
 
     A `Device` has them, `stimulate` refuses a pulse beyond them, and they bound what `suggest` and
@@ -45,35 +33,10 @@ class Limits:
 
     Parameters
     ----------
-    min_current_ua, max_current_ua : float
-        The least and the greatest current, in µA.
-    current_step_ua : float
-        Currents are multiples of this, in µA.
-    durations_us : sequence of float
-        The lengths of one phase that may be set, in µs.
-    min_pulses, max_pulses : int
-        The fewest and the most pulses in a train.
-    frequencies_hz : sequence of float
-        The pulse rates that may be set, in Hz.
-    max_charge_nc, max_train_charge_nc : float
-        The greatest charge in one phase, and in a whole train, in nC.
-    max_thresholds : float
-        The greatest current, as a multiple of the train's threshold.
-    max_train_ms : float
-        The longest train, in ms. A train lasts one period for each pulse.
-    max_charge_density_uc_cm2 : float
-        The greatest charge in one phase over the contact's area, in µC/cm².
-    max_shannon_k : float
-        The greatest Shannon's k. With an area, k stays under 1.85 unless this is given.
-    max_duty_cycle : float
-        The greatest share of the time, from 0 to 1, in which a contact's trains run.
-    max_total_charge_nc : float
-        The greatest charge on one contact in one schedule or one table of trials, in nC.
-    contact_area_mm2 : float
-        The contact's geometric area, in mm². Charge density and Shannon's k need it.
-    patient : str
+    {parameters}
+    patient : str, optional
         Whose limits these are. They are refused for a model of anyone else.
-    by_contact : mapping of str to Limits or dict
+    by_contact : mapping of str to Limits or dict, optional
         Further limits on single contacts. A contact's own area and step replace the others.
 
     Raises
@@ -93,22 +56,6 @@ class Limits:
     (300.0, 800.0)
     """
 
-    min_current_ua: float | None = None
-    max_current_ua: float | None = None
-    current_step_ua: float | None = None
-    durations_us: tuple[float, ...] | None = None
-    min_pulses: int | None = None
-    max_pulses: int | None = None
-    frequencies_hz: tuple[float, ...] | None = None
-    max_charge_nc: float | None = None
-    max_train_charge_nc: float | None = None
-    max_thresholds: float | None = None
-    max_train_ms: float | None = None
-    max_charge_density_uc_cm2: float | None = None
-    max_shannon_k: float | None = None
-    max_duty_cycle: float | None = None
-    max_total_charge_nc: float | None = None
-    contact_area_mm2: float | None = None
     patient: str | None = None
     by_contact: Mapping[str, "Limits"] = field(default_factory=dict, hash=False)
 
@@ -148,6 +95,7 @@ class Limits:
         Returns
         -------
         Limits
+            The checked limits.
 
         Examples
         --------
@@ -192,6 +140,7 @@ class Limits:
         Parameters
         ----------
         stimulus : Stimulus
+            The trains to check.
 
         Raises
         ------
@@ -240,18 +189,16 @@ class Limits:
 def _checked(name: str, value: Any) -> Any:
     if name == "patient":
         return label(str(value))
-    if name.endswith("pulses"):
-        return whole_number(name, value, 1, 100_000)
-    if name in _LISTS:
-        listed = {in_range(name, one, *_ALLOWED[name]) for one in as_names(value) or [""]}
-        return tuple(sorted(listed))
-    return in_range(name, value, *_ALLOWED[name])
+    kind, allowed = _DECLARED[name]["kind"], _DECLARED[name]["range"]
+    if kind is tuple:
+        return tuple(sorted({in_range(name, one, *allowed) for one in as_names(value) or [""]}))
+    return whole_number(name, value, *allowed) if kind is int else in_range(name, value, *allowed)
 
 
 def _stricter(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
     both = {**first, **second}
     for name in (first.keys() & second.keys()).difference(_FACTS):
-        if name in _LISTS:
+        if _DECLARED[name]["kind"] is tuple:
             both[name] = set(first[name]) & set(second[name])
             if not both[name]:
                 raise InputError(f"The two lists of {name} have no value in common.")

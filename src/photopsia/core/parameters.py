@@ -1,9 +1,10 @@
-"""The parts that every design has."""
+"""The parts that every design has. The command line imports them, so they import nothing heavy."""
 
 import math
 from dataclasses import dataclass
 
 from photopsia.common.own_stages import StageKind
+from photopsia.common.setting_words import with_parameters
 from photopsia.common.settings import Needs, Open, OpenChoice, Part, choice, number, stage, switch
 
 RAPHE_DEG = 10.0
@@ -11,21 +12,43 @@ _METRES_AN_INCH = 0.0254
 ARRAY_DPI = 58.0
 PIXEL_RANGE_DEG = (0.002, 0.25)
 TISSUES = StageKind("signal", "tissues", ("cones", "ganglion"), ("start", "respond"))
+DECODER_NAMES = ("least-squares", "ridge", "bayes", "mlp", "cnn", "learned")
 
 
-@dataclass(frozen=True)
+@with_parameters
+@dataclass(frozen=True, repr=False)
 class Display(Part):
-    """A grey sRGB display with a D65 white, square to the line of sight to the implant."""
+    """A grey sRGB display with a D65 white, square to the line of sight to the implant.
 
-    distance_m: float = number(0.25, 0.05, 10, "metres", "distance to the display")
-    dpi: float = number(
-        Open(192), 5, 2000, "pixels per inch", "resolution of the display", "192; 58 with an array"
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> round(photopsia.Display(distance_m=0.5).pixel_deg, 3)
+    0.015
+    """
+
+    distance_m: float = number(
+        0.25, 0.05, 10, "metres", "the distance to the display, which with dpi sets a pixel's angle"
     )
-    luminance_cd_m2: float = number(100.0, 0.01, 100_000, "cd/m²", "luminance of its white")
+    dpi: float = number(
+        Open(192),
+        5,
+        2000,
+        "pixels per inch",
+        "the display's resolution",
+        f"192, or {ARRAY_DPI:g} with an array",
+    )
+    luminance_cd_m2: float = number(
+        100.0, 0.01, 100_000, "cd/m²", "the luminance of the display's white"
+    )
 
     @property
     def pixel_deg(self) -> float:
-        """The angle that the middle pixel subtends."""
+        """The middle pixel subtends this angle, in degrees."""
         return math.degrees(2 * math.atan(_METRES_AN_INCH / self.dpi / self.distance_m / 2))
 
 
@@ -34,63 +57,106 @@ def dpi_for(pixel_deg: float, distance_m: float) -> float:
     return _METRES_AN_INCH / distance_m / (2 * math.tan(math.radians(pixel_deg) / 2))
 
 
-@dataclass(frozen=True)
+@with_parameters
+@dataclass(frozen=True, repr=False)
 class Observer(Part):
-    """The eye that looks, and the brain behind it."""
+    """The eye that looks, and the readout of its signal.
 
-    eye: str = choice(OpenChoice("right"), "left", meaning="which eye")
-    pupil_mm: float = number(3.0, 1, 8, "millimetres", "diameter of the pupil")
-    integration_ms: float = number(10.0, 0.1, 10_000, "milliseconds", "time that cones count for")
-    optics: str = choice(
-        "field", "foveal", meaning="blur that grows with eccentricity, or the fovea's everywhere"
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Design(observer=photopsia.Observer(eye="left")).centre_deg
+    (10.0, 0.0)
+    """
+
+    eye: str = choice(
+        OpenChoice("right"), "left", meaning="the eye; a pulse2percept implant brings its own"
     )
-    noise: bool = switch("random photons and spikes")
+    pupil_mm: float = number(3.0, 1, 8, "millimetres", "the pupil's diameter")
+    integration_ms: float = number(
+        10.0, 0.1, 10_000, "milliseconds", "the time for which cones count photons"
+    )
+    optics: str = choice(
+        "field",
+        "foveal",
+        meaning="whether blur grows with eccentricity (field), or is the fovea's everywhere",
+    )
+    noise: bool = switch("whether photons and spikes are counted with Poisson noise")
     brain: str = choice(
         "fixed",
         "adapted",
-        meaning="the healthy retina's decoder, or one that knows the implant",
+        meaning="the readout: the healthy retina's decoder (fixed), or one that knows the implant "
+        "and what was lost",
         needs=Needs.OUR_TISSUE,
     )
     fixations: float = number(
-        1.0, 1, 64, "glimpses", "with eye movements between them", needs=Needs.LIGHT
+        1.0,
+        1,
+        64,
+        "glimpses",
+        "the number of glimpses, with eye movements between them",
+        needs=Needs.LIGHT,
     )
-    signal: str = stage(TISSUES, "what is decoded; ganglion with an array")
+    signal: str = stage(TISSUES, "the tissue whose activity is decoded; an array implies ganglion")
     spike_window_ms: float = number(
-        100.0, 5, 2000, "milliseconds", "time that spikes count for", needs=Needs.CELLS
+        100.0,
+        5,
+        2000,
+        "milliseconds",
+        "the time for which spikes are counted, which is also an array's frame",
+        needs=Needs.CELLS,
     )
     lost_cell_share: float = number(
-        0.0, 0, 1, "as a share", "ganglion cells lost to disease", needs=Needs.GANGLION
+        0.0, 0, 1, "as a share", "the share of ganglion cells lost to disease", needs=Needs.GANGLION
     )
 
 
-@dataclass(frozen=True)
+@with_parameters
+@dataclass(frozen=True, repr=False)
 class Implant(Part):
-    """The window of the visual field that the implant serves."""
+    """The window of the visual field that the implant serves.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> photopsia.Design(implant=photopsia.Implant(x_deg=-5, size_deg=2)).window_deg
+    (2.0, 2.0)
+    """
 
     x_deg: float | None = number(
         None,
         -40,
         40,
         "degrees",
-        "its centre, rightward of the gaze",
-        "the raphe, -10 in the right eye and 10 in the left",
+        "the window's centre, rightward of the gaze; with y_deg, within 40° of the fovea",
+        f"the raphe, at {-RAPHE_DEG:g} in the right eye and {RAPHE_DEG:g} in the left",
     )
-    y_deg: float = number(0.0, -40, 40, "degrees", "its centre, above the gaze")
-    size_deg: float = number(Open(1.7), 0.05, 60, "degrees", "its width", "1.7, or the array's")
+    y_deg: float = number(0.0, -40, 40, "degrees", "the window's centre, above the gaze")
+    size_deg: float = number(
+        Open(1.7), 0.05, 60, "degrees", "the window's width", "1.7, or the array's"
+    )
     size_y_deg: float | None = number(
-        None, 0.05, 60, "degrees", "its height", "the same, or the array's"
+        None, 0.05, 60, "degrees", "the window's height", "its width, or the array's height"
     )
     selectivity: float = number(
         1.0,
         0,
         1,
         "as a share",
-        "the ON and the OFF midget cells that it can reach",
+        "the share of the ON, and of the OFF, midget cells that the implant can reach",
         needs=Needs.OUR_TISSUE,
     )
     loss: str = choice(
         "random", "clustered", meaning="where the unreachable cells lie", needs=Needs.OUR_TISSUE
     )
     pixel_deg: float | None = number(
-        None, *PIXEL_RANGE_DEG, "degrees", "a pixel's size, in place of dpi", "as dpi makes it"
+        None, *PIXEL_RANGE_DEG, "degrees", "a pixel's size, in place of dpi", "what dpi makes it"
     )

@@ -6,6 +6,7 @@ from photopsia.app.design.design import (
     BEYOND_CONES,
     CONSTANTS,
     LOSS_SETTINGS,
+    PARTS,
     SETTINGS,
     Design,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "BEYOND_CONES",
     "CONSTANTS",
     "LOSS_SETTINGS",
+    "PARTS",
     "RAPHE_DEG",
     "SETTINGS",
     "Design",

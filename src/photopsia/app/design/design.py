@@ -11,7 +11,7 @@ from photopsia.anatomy.physiology import Physiology
 from photopsia.app.design.electrodes import Electrodes
 from photopsia.common.errors import InputError, unknown
 from photopsia.common.own_stages import OwnStage
-from photopsia.common.settings import Needs, Open, OpenChoice, Part
+from photopsia.common.settings import Needs, Open, OpenChoice, Part, as_keywords
 from photopsia.core.parameters import (
     ARRAY_DPI,
     PIXEL_RANGE_DEG,
@@ -62,7 +62,35 @@ def _lacks(name: str, has_array: bool, signal: str) -> str | None:
 
 @dataclass(frozen=True)
 class Design:
-    """Everything about one simulated viewing. `Design().replace(x_deg=-5)` makes another."""
+    """Everything about one simulated viewing, as a frozen value.
+
+    The short way to make one is ``Design().replace(x_deg=-5)``, which takes any part's settings.
+
+    Parameters
+    ----------
+    display : Display, optional
+        What the pictures are shown on.
+    observer : Observer, optional
+        The eye, and the readout of its signal.
+    implant : Implant, optional
+        The window of the visual field that is decoded and scored.
+    electrodes : Electrodes, optional
+        An array. Without one, light drives the retina.
+    physiology : Physiology, optional
+        The assumed constants of ganglion cells.
+
+    Raises
+    ------
+    InputError
+        If the parts do not fit together, or a setting could have no effect.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> design = photopsia.Design(photopsia.Display(dpi=96), implant=photopsia.Implant(x_deg=-5))
+    >>> design, design.window_shape
+    (Design().replace(dpi=96, x_deg=-5), (28, 28))
+    """
 
     display: Display = field(default_factory=Display)
     observer: Observer = field(default_factory=Observer)
@@ -84,8 +112,33 @@ class Design:
         if self.observer.fixations % 1:
             raise InputError(f"fixations must be a whole number, not {self.observer.fixations:g}.")
 
+    def __repr__(self) -> str:
+        return f"Design().replace({as_keywords(self.changes)})" if self.changes else "Design()"
+
     def replace(self, **settings: Any) -> "Design":
-        """This design with some settings changed, whichever part they belong to."""
+        """This design with some settings changed, whichever part they belong to.
+
+        Parameters
+        ----------
+        **settings
+            The new values, in the units that end their names. `see` lists the settings.
+
+        Returns
+        -------
+        Design
+            Defaults that depend on other settings, such as an array's window, are filled in again.
+
+        Raises
+        ------
+        InputError
+            If a setting is unknown, is out of range, or could have no effect.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.Design().replace(eye="left").centre_deg
+        (10.0, 0.0)
+        """
         for name in settings:
             if name not in SETTINGS:
                 raise unknown("setting", name, SETTINGS)
@@ -127,7 +180,7 @@ class Design:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every setting that can have an effect on this design, by its name."""
+        """These settings can have an effect on this design. Their names end in their units."""
         return {
             name: str(value) if isinstance(value, str) else value
             for name, value in self._values.items()
@@ -136,7 +189,7 @@ class Design:
 
     @property
     def changes(self) -> dict[str, Any]:
-        """The settings that make it from the default design: `Design().replace(**changes)`."""
+        """These settings make it from the default design, as ``Design().replace(**changes)``."""
         return {
             name: value
             for name, value in (self.settings | self.own_stages).items()
@@ -146,14 +199,14 @@ class Design:
 
     @property
     def own_stages(self) -> dict[str, OwnStage]:
-        """The settings that hold a user's own stage, by their names."""
+        """These settings hold a user's own stage, and are given by their names."""
         return {name: value for name, value in self._values.items() if isinstance(value, OwnStage)}
 
     @property
     def healthy(self) -> "Design":
-        """The same eye and window, with no array and nothing lost."""
-        whole = {name: SETTINGS[name].default for name in (*LOSS_SETTINGS, "lost_cell_share")}
-        settings = self.settings | whole | ({"signal": "ganglion"} if self.electrodes else {})
+        """This is the design with the same eye and window, but no array and nothing lost."""
+        intact = {name: SETTINGS[name].default for name in (*LOSS_SETTINGS, "lost_cell_share")}
+        settings = self.settings | intact | ({"signal": "ganglion"} if self.electrodes else {})
         settings.pop("dpi" if "pixel_deg" in settings else "pixel_deg", None)
         return Design().replace(
             **{k: v for k, v in settings.items() if k not in ARRAY_SETTINGS and not self._lacks(k)}
@@ -161,59 +214,59 @@ class Design:
 
     @property
     def loses_at_random(self) -> bool:
-        """Whether some cells or electrodes are lost, so that there are draws to average over."""
+        """It is true if cells or electrodes are lost, so that there are draws to average over."""
         dead = self.electrodes and self.electrodes.dead_electrode_share
         return bool(self.implant.selectivity < 1 or self.observer.lost_cell_share or dead)
 
     @property
     def centre_deg(self) -> tuple[float, float]:
-        """The middle of the window in the visual field: x right, y up."""
+        """The window's middle lies here in the visual field, in degrees, with x right and y up."""
         assert self.implant.x_deg is not None
         return self.implant.x_deg, self.implant.y_deg
 
     @property
     def window_deg(self) -> tuple[float, float]:
-        """The window's width and height."""
+        """The window has this width and height, in degrees."""
         assert self.implant.size_y_deg is not None
         return self.implant.size_deg, self.implant.size_y_deg
 
     @cached_property
     def window(self) -> "Window":
-        """The part of the visual field that is decoded and scored, with its pixels."""
+        """This part of the visual field, with its pixels, is decoded and scored."""
         from photopsia.core.window import Window
 
         return Window(self.centre_deg, self.window_deg, self.display.pixel_deg, self.observer.eye)
 
     @cached_property
     def viewing(self) -> "Viewing":
-        """What the forward model of its healthy eye is built from."""
+        """The forward model of its healthy eye is built from this."""
         from photopsia.eye.viewing import Viewing
 
         return Viewing(self.window, self.display.luminance_cd_m2, self.observer, self.physiology)
 
     @property
     def window_shape(self) -> tuple[int, int]:
-        """The rows and columns of pixels that are decoded and scored."""
+        """So many rows and columns of pixels are decoded and scored."""
         return self.window.shape
 
     @property
     def window_px(self) -> int:
-        """The window's longer side, in pixels."""
+        """The window's longer side has this length, in pixels."""
         return max(self.window_shape)
 
     @property
     def frame_shape(self) -> tuple[int, int]:
-        """The rows and columns of the frame, which is the window with its surround."""
+        """The frame, which is the window and its surround, has these rows and columns of pixels."""
         return self.viewing.frame_shape
 
     @property
     def frame_px(self) -> int:
-        """The frame's longer side, in pixels."""
+        """The frame's longer side has this length, in pixels."""
         return self.viewing.frame_px
 
     @property
     def surround_px(self) -> int:
-        """The pixels on each side of the window whose light reaches its cones."""
+        """Light reaches the window's cones from so many pixels on each side of it."""
         return self.viewing.surround_px
 
     def device(self, seed: int = 0, draw: int = 0) -> "Device":
@@ -227,6 +280,7 @@ class Design:
         Returns
         -------
         Device
+            Its places are in degrees of the visual field, and its currents in µA.
 
         Examples
         --------

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from photopsia.common.own_stages import StageKind
+from photopsia.common.setting_words import with_parameters
 from photopsia.common.settings import (
     Named,
     Needs,
@@ -24,56 +25,101 @@ _NAMES = (OpenChoice("optimised"), "brightness", "amplitude")
 ENCODERS = StageKind("strategy", "encoders", _NAMES, ("encode",), function=True)
 
 
-@dataclass(frozen=True)
+@with_parameters
+@dataclass(frozen=True, repr=False)
 class Electrodes(Part):
     """An epiretinal array, and how it is driven.
 
-    `array` is a device's name, a grid such as "8x12", a table, or a pulse2percept implant.
+    Parameters
+    ----------
+    {parameters}
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> len(photopsia.Design(electrodes=photopsia.Electrodes("8x12", pitch_um=60)).device())
+    96
     """
 
     array: Any = source(
-        "argus-i, argus-ii, imie, stanford-512, ROWSxCOLUMNS or a CSV file", needs=Needs.ARRAY
+        "the array: argus-i, argus-ii, imie, stanford-512, a grid such as 8x12, a table of "
+        "electrodes, or in Python a pulse2percept implant",
+        needs=Needs.ARRAY,
     )
     rotation_deg: float = number(
-        0.0, -360, 360, "degrees", "its turn, anticlockwise in the field", needs=Needs.ARRAY
+        0.0,
+        -360,
+        360,
+        "degrees",
+        "the array's turn, anticlockwise in the visual field",
+        needs=Needs.ARRAY,
     )
     lift_um: float = number(
-        0.0, 0, 2000, "micrometres", "its height above the retina", needs=Needs.ARRAY
+        0.0, 0, 2000, "micrometres", "the array's height above the retina", needs=Needs.ARRAY
     )
     pitch_um: float | None = number(
-        None, 5, 5000, "micrometres", "its electrodes' spacing", _OWN, needs=Needs.ARRAY
+        None, 5, 5000, "micrometres", "the spacing that the array is scaled to", _OWN, Needs.ARRAY
     )
     diameter_um: float | None = number(
-        None, 2, 2000, "micrometres", "their diameter", _OWN, needs=Needs.ARRAY
+        None,
+        2,
+        2000,
+        "micrometres",
+        "the mean diameter that the electrodes are scaled to",
+        _OWN,
+        Needs.ARRAY,
     )
     dead_electrode_share: float = number(
-        0.0, 0, 1, "as a share", "electrodes that do not work", needs=Needs.ARRAY
+        0.0,
+        0,
+        1,
+        "as a share",
+        "the share of the working electrodes that drop out, picked at random",
+        needs=Needs.ARRAY,
     )
-    strategy: str = stage(ENCODERS, "the encoder, which chooses the pulses", needs=Needs.ARRAY)
-    axons: bool = switch("stimulation of passing axons", needs=Needs.STIMULATED_GANGLION)
+    strategy: str = stage(
+        ENCODERS,
+        "the encoder, which chooses the pulses; a tissue of your own implies amplitude",
+        needs=Needs.ARRAY,
+    )
+    axons: bool = switch(
+        "whether pulses fire passing axons; an ideal array fires only somas",
+        needs=Needs.STIMULATED_GANGLION,
+    )
     polarity: str = choice(
         "mixed",
         "separate",
-        meaning="whether ON and OFF cells fire together",
+        meaning="whether a pulse fires ON and OFF cells together (mixed), or only one kind, as "
+        "an ideal array would",
         needs=Needs.STIMULATED_GANGLION,
     )
     pulse_budget_hz: float = number(
-        20_000.0, 1, 1e6, "pulses a second", "from the whole array", needs=Needs.ARRAY
+        20_000.0,
+        1,
+        1e6,
+        "pulses a second",
+        "the most pulses a second from the whole array",
+        needs=Needs.ARRAY,
     )
     rate_cap_hz: float = number(
         200.0,
         10,
         1e5,
         "spikes a second",
-        "the most that a cell is driven",
+        "the highest rate at which a cell fires, resting spikes included",
         needs=Needs.STIMULATED_GANGLION,
     )
     charge_limit_mc_cm2: float = number(
-        1.0, 1e-3, 100, "mC/cm²", "charge density in a phase", needs=Needs.ARRAY
+        1.0,
+        1e-3,
+        100,
+        "mC/cm²",
+        "the assumed limit on a phase's charge density; lower it to suit the electrodes' material",
+        needs=Needs.ARRAY,
     )
     # The default is core.charge.DAMAGING_K, whose module is too slow to import for --help.
     max_shannon_k: float = number(
-        1.85, -5, 10, "without a unit", "Shannon's k stays under it", needs=Needs.ARRAY
+        1.85, -5, 10, "", "the limit that Shannon's k stays under; 10 lifts it", needs=Needs.ARRAY
     )
 
     def __post_init__(self) -> None:
@@ -85,5 +131,5 @@ class Electrodes(Part):
 
     @property
     def layout(self) -> "Layout":
-        """The electrodes, at this pitch and diameter."""
+        """The electrodes lie and are sized like this, in µm, at this pitch and diameter."""
         return self.array.content.resized(self.pitch_um, self.diameter_um)

@@ -1,16 +1,20 @@
-"""Ready-made studies: the cone paper's experiments and its closing question, in either eye."""
+"""Ready-made studies, in either eye. The command line imports them, so they import nothing heavy.
+
+They are the experiments and the closing question of "Image Reconstruction from Cone Absorptions".
+"""
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from photopsia.decoders import catalogue
+from photopsia.core.parameters import DECODER_NAMES
 
+DEFAULT_PRESET = "geometry"
 ALSO = "also"
 """In a preset's sweep: decoders that it runs beside the study's own."""
 
 _SELECTIVITIES = (1, 0.99, 0.95, 0.9, 0.8)
-_AS_IN_THE_PAPER = {"optics": "foveal"}
+_AS_PUBLISHED = {"optics": "foveal"}
 
 
 def _places(eye: str) -> list[int]:
@@ -24,7 +28,7 @@ def _geometry(eye: str) -> dict[str, Any]:
         {"size_deg": [0.5, 1, 1.7, 2, 3.4]},
         {"distance_m": [0.25, 0.3, 0.4, 0.6]},
     ]
-    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+    return {"design": _AS_PUBLISHED, "sweep": sweeps}
 
 
 def _selectivity(eye: str) -> dict[str, Any]:
@@ -32,11 +36,11 @@ def _selectivity(eye: str) -> dict[str, Any]:
         {"selectivity": _SELECTIVITIES, "brain": ["fixed", "adapted"]},
         {"x_deg": _places(eye), "selectivity": [1, 0.95]},
     ]
-    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+    return {"design": _AS_PUBLISHED, "sweep": sweeps}
 
 
 def _decoders(eye: str) -> dict[str, Any]:
-    return {"design": _AS_IN_THE_PAPER, "sweep": [{ALSO: catalogue.NAMES}]}
+    return {"design": _AS_PUBLISHED, "sweep": [{ALSO: DECODER_NAMES}]}
 
 
 def _paper(eye: str) -> dict[str, Any]:
@@ -49,10 +53,10 @@ def _paper(eye: str) -> dict[str, Any]:
         {"selectivity": _SELECTIVITIES} | theirs,
         by_brain,
     ]
-    return {"design": _AS_IN_THE_PAPER, "sweep": sweeps}
+    return {"design": _AS_PUBLISHED, "sweep": sweeps}
 
 
-CONTEST: Mapping[str, Mapping[str, Any]] = {
+ABLATIONS: Mapping[str, Mapping[str, Any]] = {
     "no axons": {"axons": False},
     "ON and OFF separable": {"polarity": "separate"},
 }
@@ -84,13 +88,13 @@ def _electrodes(eye: str) -> dict[str, Any]:
         "strategy": ["optimised", "brightness"],
         "brain": ["fixed", "adapted"],
     }
-    # The raphe has few axons, so the constants are varied where there is a contest.
+    # The raphe has few axons, so the constants are varied where both ablations matter.
     real = {"y_deg": _OFF_THE_RAPHE_DEG, "axons": True, "polarity": "mixed"}
     real |= {"strategy": "optimised", "brain": "fixed"}
     varied = [
         {**real, **ideal, name: values}
         for name, values in _VARIED_CONSTANTS.items()
-        for ideal in CONTEST.values()
+        for ideal in ABLATIONS.values()
     ]
     return {
         "design": {"array": "stanford-512"},

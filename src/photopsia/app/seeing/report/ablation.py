@@ -7,12 +7,12 @@ from photopsia.anatomy import topography
 from photopsia.app.design import CONSTANTS, Design, Value
 from photopsia.app.seeing.report import labels
 from photopsia.app.studies.outcomes import HEALTHY, Findings
-from photopsia.app.studies.presets import CONTEST
+from photopsia.app.studies.presets import ABLATIONS
 from photopsia.common.report.wording import Answer, number
 from photopsia.evaluation.intervals import Estimate
 
-NO_AXONS, SEPARABLE = CONTEST
-CONDITIONS = {"real": {}, **CONTEST, "both": {**CONTEST[NO_AXONS], **CONTEST[SEPARABLE]}}
+NO_AXONS, SEPARABLE = ABLATIONS
+CONDITIONS = {"real": {}, **ABLATIONS, "both": {**ABLATIONS[NO_AXONS], **ABLATIONS[SEPARABLE]}}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Variation:
         return self.scores[SEPARABLE] - self.scores[NO_AXONS]
 
 
-class Contest:
+class Ablation:
     """Reads the preset's findings. `rows` are the real array at each place, strategy and brain."""
 
     def __init__(self, findings: Findings, decoder: str) -> None:
@@ -55,11 +55,11 @@ class Contest:
     def variations(self) -> list[Variation]:
         """First the constants as assumed, then each one changed."""
         assumed = self.conditions(self.places[-1])
-        found = [Variation("", "", {name: self.score(assumed[name]) for name in CONTEST})]
+        found = [Variation("", "", {name: self.score(assumed[name]) for name in ABLATIONS})]
         for sweeps in zip(self._varied[::2], self._varied[1::2], strict=True):
             constant = next(key for key in sweeps[0].keys if key in CONSTANTS)
             for designs in zip(*(sweep.designs for sweep in sweeps), strict=True):
-                scores = dict(zip(CONTEST, map(self.score, designs), strict=True))
+                scores = dict(zip(ABLATIONS, map(self.score, designs), strict=True))
                 found.append(Variation(constant, designs[0].settings[constant], scores))
         return found
 

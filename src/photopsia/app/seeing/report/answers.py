@@ -6,7 +6,7 @@ import numpy as np
 
 from photopsia.app.design import Design
 from photopsia.app.seeing.report import labels
-from photopsia.app.seeing.report.ablation import Contest
+from photopsia.app.seeing.report.ablation import Ablation
 from photopsia.app.studies.outcomes import Findings
 from photopsia.app.studies.sweeps import Sweep, varied_settings
 from photopsia.common.report.wording import Answer, number
@@ -26,7 +26,7 @@ def lead_decoder(findings: Findings) -> str:
 def answers(findings: Findings) -> list[Answer]:
     """A sentence for each sweep, then the overall quality, then anything to beware of."""
     if findings.preset == "electrodes":
-        return [*Contest(findings, lead_decoder(findings)).answers(), *_cautions(findings)]
+        return [*Ablation(findings, lead_decoder(findings)).answers(), *_cautions(findings)]
     swept = [sweep for sweep in findings.study.sweeps if sweep.varied]
     if not swept and len(findings.designs) > 1:
         swept = [Sweep(_telling_settings(findings), tuple(findings.designs))]

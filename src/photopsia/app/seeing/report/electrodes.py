@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 
 from photopsia.app.design import Design
 from photopsia.app.seeing.report import labels
-from photopsia.app.seeing.report.ablation import CONDITIONS, Contest, Variation
+from photopsia.app.seeing.report.ablation import CONDITIONS, Ablation, Variation
 from photopsia.app.seeing.report.answers import lead_decoder
 from photopsia.app.seeing.report.study import shared_values
 from photopsia.app.studies.outcomes import Findings
-from photopsia.app.studies.presets import CONTEST
+from photopsia.app.studies.presets import ABLATIONS
 from photopsia.common.report.colours import PALETTE
 from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
@@ -18,21 +18,21 @@ from photopsia.common.report.pages import render
 
 def electrodes_page(findings: Findings) -> bytes:
     """The answer, its table, the percepts, and how it moves with the assumed constants."""
-    contest = Contest(findings, lead_decoder(findings))
+    ablation = Ablation(findings, lead_decoder(findings))
     return render(
         __package__,
         "electrodes.html",
         **shared_values(findings),
-        contest=contest,
+        ablation=ablation,
         conditions=list(CONDITIONS),
-        variations=_variations_figure(contest.variations(), contest.places[-1]),
+        variations=_variations_figure(ablation.variations(), ablation.places[-1]),
     )
 
 
 def _variations_figure(variations: Sequence[Variation], assumed: Design) -> bytes:
     figure = Figure(figsize=(9, 0.24 * len(variations) + 1), layout="constrained")
     axes, rows = figure.subplots(), range(len(variations))
-    for name, colour in zip(CONTEST, PALETTE, strict=False):
+    for name, colour in zip(ABLATIONS, PALETTE, strict=False):
         scores = [variation.scores[name] for variation in variations]
         axes.axvline(scores[0].value, color=colour, linewidth=0.8, alpha=0.5)
         axes.plot([score.value for score in scores], rows, "o", color=colour, label=name)

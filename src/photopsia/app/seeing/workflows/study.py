@@ -17,7 +17,7 @@ from photopsia.app.seeing.workflows.settings import (
     table_paths,
 )
 from photopsia.app.seeing.workflows.study_plans import StudyPlan, StudyResult
-from photopsia.app.studies.presets import ALSO
+from photopsia.app.studies.presets import ALSO, DEFAULT_PRESET
 from photopsia.app.studies.sweeps import Study, Sweep
 from photopsia.common.errors import InputError, as_list
 from photopsia.common.files.folders import paths_among
@@ -80,7 +80,7 @@ def plan_study(
 ) -> StudyPlan:
     """The first half of `study`. `given` has a study file's keys; None leaves one as it is."""
     if source is None and design is None and given.get("sweep") is None:
-        source = "geometry"
+        source = DEFAULT_PRESET
     base = design_with(design, {})
     eye = settings.get("eye") or implanted_eye(settings.get("array")) or base.observer.eye
     asked = {} if source is None else read_study(source, str(eye))
