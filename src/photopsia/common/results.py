@@ -28,9 +28,14 @@ class Preview:
 
 @dataclass(frozen=True, eq=False)
 class Result(ABC):
-    """`print` gives its findings. `notes` name whatever was left out, or calls for care.
+    """What a command found. `print` gives it in sentences, and a notebook shows it.
 
-    `sources` are the files that it was made from, which `save` never replaces.
+    Attributes
+    ----------
+    notes : tuple of str
+        Whatever was left out, or calls for care.
+    sources : tuple of pathlib.Path
+        The files that it was made from, which `save` never replaces.
     """
 
     notes: tuple[str, ...] = field(default=(), kw_only=True)
@@ -41,26 +46,113 @@ class Result(ABC):
     def check_writable(
         cls, path: str | os.PathLike[str], force: bool = False, sources: tuple[Path, ...] = ()
     ) -> None:
-        """Refuse, before any work, a place that `save` would refuse."""
+        """Refuse, before any work, a place that `save` would refuse.
+
+        Parameters
+        ----------
+        path : str or path
+            A folder, or for a result that is one table a CSV file.
+        force : bool, default False
+            Whether earlier results there may be replaced.
+        sources : tuple of pathlib.Path, default ()
+            Files that must never be replaced, since the result will be made from them.
+
+        Raises
+        ------
+        InputError
+            If the place cannot be written, or holds what must not be replaced.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> photopsia.StudyResult.check_writable("a-new-folder")
+        """
 
     @abstractmethod
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write it. Only `force` replaces earlier results."""
+        """Write what the command of its name writes. A folder also gets run.json.
+
+        Parameters
+        ----------
+        path : str or path
+            A folder, or for a result that is one table a CSV file.
+        force : bool, default False
+            Whether earlier results there may be replaced.
+
+        Returns
+        -------
+        pathlib.Path
+            The folder or the file that was written.
+
+        Raises
+        ------
+        InputError
+            If the place cannot be written, or holds what must not be replaced.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> result = photopsia.linearity(size_deg=0.2)
+        >>> (result.save("check", force=True) / "linearity.csv").exists()
+        True
+        """
 
     @classmethod
     def _protection(cls, sources: tuple[Path, ...]) -> folders.Protection:
         return folders.Protection(sources)
 
     def figure(self) -> "Figure":
-        """Its whole figure, whose ``savefig`` writes PNG, SVG or PDF."""
+        """Its whole figure, with every panel.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure, which pyplot does not hold. Its ``savefig`` writes PNG, SVG or PDF.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.see(np.eye(4), size_deg=0.2).figure().savefig("figure.svg")
+        """
         raise NotImplementedError
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw its main panel."""
+        """Draw its main panel.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> result = photopsia.linearity(size_deg=0.2)
+        >>> result.plot().get_xlabel()
+        'error of the sum (% of the mean response)'
+        """
         raise NotImplementedError
 
     def to_xarray(self) -> "xr.DataArray | xr.Dataset":
-        """Its numbers, with their coordinates."""
+        """Its numbers, with their coordinates.
+
+        Returns
+        -------
+        xarray.DataArray or xarray.Dataset
+            Each quantity that has a unit gives it as the attribute ``units``.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> result = photopsia.linearity(size_deg=0.2)
+        >>> result.to_xarray().percent_error.dims
+        ('comparison',)
+        """
         raise NotImplementedError
 
     def _figure_png(self) -> bytes:
@@ -94,7 +186,7 @@ class FolderResult(Result):
 
     @property
     def shown_file(self) -> str:
-        """The one to open first."""
+        """This is the name of the saved file to open first."""
         return self.FILES[0]
 
     @classmethod
@@ -106,10 +198,21 @@ class FolderResult(Result):
 
     @abstractmethod
     def files(self) -> Mapping[str, folders.Content]:
-        """The content of each file."""
+        """The content of each file that `save` writes, except run.json.
+
+        Returns
+        -------
+        mapping of str to bytes or function
+            By the files' names. A function writes a long file, such as a video, to an open one.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> sorted(photopsia.see(np.eye(4), size_deg=0.2).files())
+        ['cones.csv', 'figure.png', 'percept.png', 'scores.json', 'target.png']
+        """
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write its files and run.json to a folder. Only `force` replaces earlier results."""
         kept = self._protection(self.sources)
         return folders.write_results(path, self.files(), self.record, force, kept, self.OUTDATES)
 
@@ -122,7 +225,7 @@ class TableResult(Result):
 
     @property
     def table(self) -> "pd.DataFrame":
-        """The table that `save` writes."""
+        """This is the table that `save` writes. A column's name ends in its unit."""
         return data_frame(self.columns)
 
     @classmethod
@@ -132,11 +235,22 @@ class TableResult(Result):
         folders.check_file_writable(path, force, cls._protection(sources))
 
     def csv(self) -> bytes:
-        """The file's content."""
+        """The content of the file that `save` writes.
+
+        Returns
+        -------
+        bytes
+            UTF-8 text with commas. A column's name ends in its unit.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> b"current_ua" in photopsia.volunteer(trials=2).csv()
+        True
+        """
         return csv_bytes(self.columns)
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> Path:
-        """Write a CSV file. Only `force` replaces one."""
         return folders.write_file(path, self.csv(), force, self._protection(self.sources))
 
     def _preview(self) -> Preview:

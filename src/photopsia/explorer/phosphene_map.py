@@ -57,8 +57,8 @@ class PhospheneMap:
                 }
                 self._legend = ui.html(sanitize=False)
         ui.label(
-            "Dots are predicted places, in ellipses of one deviation of doubt. The cross is the "
-            "chosen train's, with 90% intervals for a new report."
+            "Dots are predicted places, in ellipses of one posterior standard deviation. The cross "
+            "is the chosen train's, with 90% intervals for a new report."
         ).classes("quiet")
         self._prediction = Follower("Prediction", self._show)
         with self._prediction.content:

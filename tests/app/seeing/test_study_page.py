@@ -48,4 +48,4 @@ def test_the_page_is_self_contained_and_leads_with_the_answer(result):
     assert len(sources) > 50
     assert all(source.startswith("data:image/png;base64,") for source in sources)
     assert page.index("Simulated") < page.index("Error rises") < page.index("<table")
-    assert page.count("Scores and cone counts by") == 4
+    assert page.count("Scores by") == 4

@@ -7,7 +7,7 @@ from typing import Any
 from photopsia.anatomy.mosaic import Mosaic
 from photopsia.app.assembly.responses import PROBES
 from photopsia.app.design import SETTINGS, Design
-from photopsia.app.studies.sweeps import Study
+from photopsia.app.studies.sweeps import Study, varied_settings
 from photopsia.common.arrays import Floats, Grey
 from photopsia.decoders.prior import NaturalPrior
 from photopsia.evaluation.intervals import MIN_PHOTOS, Estimate
@@ -96,6 +96,12 @@ class Findings:
     def illustrative(self) -> bool:
         """Whether there were too few test photos for intervals."""
         return len(self.photos.test) < MIN_PHOTOS
+
+    @property
+    def swept_settings(self) -> tuple[str, ...]:
+        """The settings that the sweeps name, and in which the designs differ."""
+        named = dict.fromkeys(key for sweep in self.study.sweeps for key in sweep.keys)
+        return varied_settings(self.designs, named)
 
     def rows(self) -> list[dict[str, Any]]:
         """The rows of results.csv."""

@@ -1,6 +1,7 @@
 """What all figures share. Only a user's call of `plot` touches pyplot's global state."""
 
 import io
+import textwrap
 import warnings
 
 from matplotlib.axes import Axes
@@ -31,6 +32,11 @@ def png(figure: Figure, dpi: int = 120) -> bytes:
 def plain(text: str) -> str:
     """A user's text as a short label."""
     return escaped(text if len(text) <= 40 else f"{text[:39]}…")
+
+
+def wrapped(text: str, width: int) -> str:
+    """A user's text in full, in short lines. A legend would hide one that starts with "_"."""
+    return " " * text.startswith("_") + escaped(textwrap.fill(text, width))
 
 
 def escaped(text: str) -> str:

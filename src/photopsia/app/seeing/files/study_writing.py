@@ -10,7 +10,27 @@ from photopsia.common.own_stages import OwnStage
 
 
 def study_file(designs: Iterable[Design], decoders: str | Sequence[str] = "bayes") -> str:
-    """The text of a TOML file with which `study` compares these designs."""
+    """The text of a TOML file with which `study` compares these designs.
+
+    Parameters
+    ----------
+    designs : iterable of Design
+        A stage of your own must be installed, since a study file holds only its name.
+    decoders : str or sequence of str, default 'bayes'
+        The names of the decoders that read every design.
+
+    Returns
+    -------
+    str
+        What the designs share stands under ``[design]``, and the rest in sweeps.
+
+    Examples
+    --------
+    >>> import tomllib, photopsia
+    >>> designs = [photopsia.Design().replace(pupil_mm=size) for size in (2, 6)]
+    >>> tomllib.loads(photopsia.study_file(designs))["sweep"]
+    [{'pupil_mm': [2.0, 6.0]}]
+    """
     changes = [design.changes for design in dict.fromkeys(designs)]
     if not changes:
         raise InputError("A study needs at least one design.")

@@ -17,7 +17,7 @@ CONDITIONS = {"real": {}, **ABLATIONS, "both": {**ABLATIONS[NO_AXONS], **ABLATIO
 
 @dataclass(frozen=True)
 class Variation:
-    """R² under each idealisation, with one constant changed."""
+    """R² under each ablation, with one constant changed."""
 
     constant: str
     value: Value
@@ -30,7 +30,7 @@ class Variation:
 
 
 class Ablation:
-    """Reads the preset's findings. `rows` are the real array at each place, strategy and brain."""
+    """Reads the preset's findings. `rows` are the real array at each place, encoder and brain."""
 
     def __init__(self, findings: Findings, decoder: str) -> None:
         self._findings, self._decoder = findings, decoder
@@ -49,7 +49,7 @@ class Ablation:
         return self._findings.designs[design].decoders[name or self._decoder].scores[column]
 
     def conditions(self, row: Design) -> dict[str, Design]:
-        """The real array and its idealisations."""
+        """The real array and its ablations."""
         return {name: row.replace(**changes) for name, changes in CONDITIONS.items()}
 
     def variations(self) -> list[Variation]:
@@ -80,7 +80,7 @@ class Ablation:
         real = self.places[0]
         plain, adapted = real.replace(strategy="brightness"), real.replace(brain="adapted")
         yield Answer(
-            "Strategy and brain",
+            "Encoder and readout",
             f"{_place_name(real)}, optimised pulses explain {_share(self.score(real))} and the "
             f"best brightness mapping {_share(self.score(plain))}. Once the brain has adapted, "
             f"they explain {_share(self.score(adapted))} and "

@@ -27,17 +27,16 @@ def answers(findings: Findings) -> list[Answer]:
     """A sentence for each sweep, then the overall quality, then anything to beware of."""
     if findings.preset == "electrodes":
         return [*Ablation(findings, lead_decoder(findings)).answers(), *_cautions(findings)]
-    swept = [sweep for sweep in findings.study.sweeps if sweep.varied]
-    if not swept and len(findings.designs) > 1:
-        swept = [Sweep(_telling_settings(findings), tuple(findings.designs))]
+    swept = [sweep for sweep in comparisons(findings) if sweep.varied]
     # Sweeps may share a line, which is told once.
     found = {answer.text: answer for sweep in swept for answer in _effects(findings, sweep)}
     return [*found.values(), _quality(findings), *_decoders(findings), *_cautions(findings)]
 
 
-def _telling_settings(findings: Findings) -> tuple[str, ...]:
-    named = dict.fromkeys(key for sweep in findings.study.sweeps for key in sweep.keys)
-    return varied_settings(findings.designs, named)
+def comparisons(findings: Findings) -> list[Sweep]:
+    """The sweeps that vary something. If none does, all the designs count as one."""
+    swept = [sweep for sweep in findings.study.sweeps if sweep.varied]
+    return swept or [Sweep(findings.swept_settings, tuple(findings.designs))]
 
 
 def lines_told_apart(sweep: Sweep) -> list[Sweep]:
@@ -61,7 +60,7 @@ def _effects(findings: Findings, sweep: Sweep) -> Iterator[Answer]:
 
 
 def _interaction(findings: Findings, sweep: Sweep) -> str:
-    """The cone paper's question: does SSIM fall faster with eccentricity when cells are lost?"""
+    """Does SSIM fall faster with eccentricity when cells are lost?"""
     by_place = sorted(sweep.designs, key=lambda design: abs(design.centre_deg[0]))
     near, far = (labels.describe(by_place[end], ["x_deg"]) for end in (0, -1))
     shares = [end(d.implant.selectivity for d in by_place) for end in (max, min)]
@@ -96,7 +95,7 @@ def _effect(findings: Findings, sweep: Sweep) -> str:
         return scores["test_centre_mse" if sized else "test_mse"]
 
     def at(design: Design) -> str:
-        return f"{labels.error_text(error(design).value)} at {labels.describe(design, keys)}"
+        return f"{labels.error_text(error(design).value)} {labels.condition(design, keys)}"
 
     ordered = _along(sweep)
     ranked = sorted(sweep.designs, key=lambda design: error(design).value)
@@ -122,7 +121,8 @@ def _effect(findings: Findings, sweep: Sweep) -> str:
     densities = [
         count / d.window.pixel_count for count, d in zip(cones, (first, last), strict=True)
     ]
-    if abs(densities[1] / densities[0] - 1) > 0.05:
+    is_counted = not any(map(labels.own_tissue, (first, last)))
+    if is_counted and abs(densities[1] / densities[0] - 1) > 0.05:
         text += " {} per pixel go from {:.2f} to {:.2f}.".format(
             labels.cells_word([first, last]), *densities
         )
@@ -148,8 +148,9 @@ def _quality(findings: Findings) -> Answer:
 
     return Answer(
         "Overall",
-        f"With {lead}, the simulated percepts explain {span(lead, 'test_r2', 100, 0)}% of the "
-        f"variance, at SSIM {span(lead, 'test_ssim', 1, 2)}. A flat patch of each window's own "
+        f"With {labels.decoder_text(lead)}, the simulated percepts explain "
+        f"{span(lead, 'test_r2', 100, 0)}% of the variance, at SSIM "
+        f"{span(lead, 'test_ssim', 1, 2)}. A flat patch of each window's own "
         f"mean explains {span('own-mean', 'test_r2', 100, 0)}%, and a blank picture has SSIM "
         f"{span('blank', 'test_ssim', 1, 2)}.",
     )
@@ -168,7 +169,9 @@ def _decoders(findings: Findings) -> Iterator[Answer]:
             for name in names
         }
         ranked = sorted(errors, key=errors.__getitem__)
-        listed = ", ".join(f"{labels.error_text(errors[name])} with {name}" for name in ranked)
+        listed = ", ".join(
+            f"{labels.error_text(errors[name])} with {labels.decoder_text(name)}" for name in ranked
+        )
         over = "Averaged over the designs, error" if varied_settings(designs) else "Error"
         yield Answer("Decoders", f"{over} is {listed}.")
 
@@ -182,7 +185,9 @@ def _cautions(findings: Findings) -> Iterator[Answer]:
             f"{MIN_PHOTOS} or more.",
         )
     unseen = [
-        found.unseen_share for found in findings.designs.values() if found.unseen_share > 0.01
+        found.unseen_share
+        for design, found in findings.designs.items()
+        if found.unseen_share > 0.01 and not labels.own_tissue(design)
     ]
     if unseen:
         yield Answer(

@@ -1,4 +1,4 @@
-"""The cone paper's Figure 15: midget cells, and the cones that the unreachable ones silence."""
+"""A map of midget cells, and of the cones that the unreachable ones silence."""
 
 import numpy as np
 from matplotlib.collections import LineCollection

@@ -1,36 +1,41 @@
-"""A sweep's figures: its scores, and its cones."""
+"""A sweep's scores: as curves along a number, or as rows of dots for what has no order."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import cycle, product
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import StrMethodFormatter
 
-from photopsia.anatomy.cone_drawing import draw_cones
-from photopsia.app.design import SETTINGS, Design
+from photopsia.app.design import Design
 from photopsia.app.seeing.report import labels
 from photopsia.app.seeing.report.answers import lead_decoder
-from photopsia.app.studies.outcomes import BASELINES, HEALTHY, DesignOutcome, Findings
+from photopsia.app.studies.outcomes import BASELINES, HEALTHY, Findings
 from photopsia.app.studies.sweeps import Sweep
 from photopsia.common.report.colours import PALETTE
-from photopsia.common.report.figures import escaped, png
-from photopsia.core.drawing import field_axes, square_box
+from photopsia.common.report.figures import wrapped
 from photopsia.decoders.catalogue import NAMES
 
 _SCORES = {"mse": "MSE (lower is better)", "r2": "R²", "ssim": "SSIM"}
 _DECODER_COLOURS = dict(zip(dict.fromkeys(("bayes", *NAMES)), cycle(PALETTE)))
-_PUBLISHED_COLUMNS = (*(f"test_{score}" for score in _SCORES), "cones", "cones_per_pixel")
-_BASELINE_STYLES = dict(zip((*BASELINES, HEALTHY), (":", "-.", "-"), strict=True))
+# Each baseline's line, and its marker.
+_BASELINE_STYLES = dict(
+    zip((*BASELINES, HEALTHY), ((":", "x"), ("-.", "+"), ("-", "*")), strict=True)
+)
 _MAX_LEGEND_LINES = 12
-PATCH_DEG = 0.5
+_ROW_CHARACTERS, _LEGEND_CHARACTERS, _LINE_CHARACTERS = 32, 70, 190
+_WIDTH_INCHES, _CHARACTER_INCHES, _LINE_INCHES = 13, 0.07, 0.17
+_DARK, _GREY = "#444444", "#888888"
 
 Published = Callable[[Design], Mapping[str, float]]
 """Someone else's results for a design, by their columns in results.csv."""
 
 
-def _colour(name: str, names: Sequence[str]) -> str:
+def decoder_colour(name: str, names: Sequence[str]) -> str:
     """Each built-in decoder keeps its colour, and the others take those that are left."""
     if name in _DECODER_COLOURS:
         return _DECODER_COLOURS[name]
@@ -38,125 +43,223 @@ def _colour(name: str, names: Sequence[str]) -> str:
     return free[[one for one in names if one not in _DECODER_COLOURS].index(name) % len(free)]
 
 
-def score_curves(findings: Findings, sweep: Sweep, published: Published | None = None) -> bytes:
-    """Scores and cone counts along the sweep's axis. A grid gets several lines."""
-    key, lines = sweep.axis, sweep.lines
-    others = [other for other in sweep.varied if other != key]
-    figure = Figure(figsize=(13, 3.3))
-    figure.subplots_adjust(left=0.05, right=0.99, bottom=0.24, top=0.91, wspace=0.33)
-    *panels, cones, density = figure.subplots(1, 5)
-    names = findings.study.decoders_in(sweep)
-    if len(names) * len(lines) > len(PALETTE):
-        names = (lead_decoder(findings),)
-    colours = cycle(PALETTE)
-    for line in lines:
-        designs = sorted(
-            line.designs,
-            key=lambda design: design.settings.get(
-                key, -np.inf if "range" in SETTINGS[key].metadata else ""
-            ),
+@dataclass(frozen=True)
+class _Series:
+    """One decoder on some designs, which lie at `places` along the sweep's axis."""
+
+    decoder: str
+    designs: Sequence[Design]
+    places: np.ndarray
+    colour: str
+    label: str
+
+
+class ScorePanels:
+    """Draws one sweep. `rows` name the values of its axis, and are empty if those are numbers."""
+
+    def __init__(self, findings: Findings, sweep: Sweep, published: Published | None = None):
+        self._findings, self._sweep, self._published = findings, sweep, published
+        self._decoders = findings.study.decoders_in(sweep)
+        # Designs that were listed one by one have no axis, unless they differ in one setting.
+        has_axis = len(sweep.varied) == 1 or (sweep.varied and sweep in findings.study.sweeps)
+        self._key = sweep.axis if has_axis else ""
+        self.rows: list[str] = []
+        self._series = list(self._along_axis() if has_axis else self._by_row())
+
+    @property
+    def height_inches(self) -> float:
+        """What `draw` needs."""
+        lines = max((row.count("\n") + 1 for row in self.rows), default=0)
+        row_inches = max(_LINE_INCHES * (lines + 1), 0.1 * len(self._series) * bool(self._key))
+        panel_inches = max(row_inches * len(self.rows), 1.2) if self.rows else 2.2
+        return panel_inches + 0.3 + self._bottom_inches
+
+    def draw(self, figure: Figure | SubFigure) -> None:
+        """Every score, and the cells' counts. The margins are fixed, which draws twice as fast."""
+        counts, height = self._count_titles(), self.height_inches
+        longest = max((len(line) for row in self.rows for line in row.split("\n")), default=0)
+        figure.subplots_adjust(
+            left=(0.65 + _CHARACTER_INCHES * longest) / _WIDTH_INCHES,
+            right=0.98,
+            bottom=self._bottom_inches / height,
+            top=1 - 0.3 / height,
+            wspace=0.15 if self.rows else 0.33,
         )
-        values = [design.settings.get(key, "none") for design in designs]
-        places = [v if isinstance(v, float) else escaped(labels.value_text(v)) for v in values]
-        for name in names:
-            colour = next(colours) if others else _colour(name, names)
-            label = escaped(f"{name}, {labels.describe(designs[0], others)}" if others else name)
-            for axes, score in zip(panels, _SCORES, strict=True):
-                _draw_score(axes, findings, designs, places, name, score, colour, label)
-        baselines = (*BASELINES, *([HEALTHY] if all(d.electrodes for d in designs) else []))
+        panels = figure.subplots(1, len(_SCORES) + len(counts))
+        for axes, (score, title) in zip(panels, _SCORES.items(), strict=False):
+            self._draw_score(axes, score)
+            axes.set_title(title, fontsize=10)
+        for axes, (column, title) in zip(panels[len(_SCORES) :], counts.items(), strict=True):
+            self._draw_count(axes, column)
+            axes.set_title(title, fontsize=10)
+        for axes in panels[1:] if self.rows else ():
+            axes.tick_params(labelleft=False)
+            axes.set_ylabel("")
+        if legend := self._legend(panels[len(_SCORES) - 1]):
+            style = {"ncols": self._legend_shape[1], "frameon": False, "fontsize": 8}
+            figure.legend(legend.values(), legend, loc="lower center", **style)
+
+    def draw_error(self, axes: Axes) -> Axes:
+        """The panel of MSE, complete by itself."""
+        self._draw_score(axes, "mse")
+        (axes.set_xlabel if self.rows else axes.set_ylabel)(_SCORES["mse"], fontsize=9)
+        if legend := self._legend(axes):
+            axes.legend(legend.values(), legend, frameon=False, fontsize=8)
+        return axes
+
+    def _along_axis(self) -> Iterator[_Series]:
+        sweep, key, lines, names = self._sweep, self._key, self._sweep.lines, self._decoders
+        others = [other for other in sweep.varied if other != key]
+        place = {design: design.settings.get(key, "none") for design in sweep.designs}
+        if not all(isinstance(value, float) for value in place.values()):
+            values = list(dict.fromkeys(place.values()))
+            self.rows = [wrapped(labels.value_text(value), _ROW_CHARACTERS) for value in values]
+            place = {design: values.index(value) for design, value in place.items()}
+        if len(names) * len(lines) > len(PALETTE):
+            names = (lead_decoder(self._findings),)
+        colours = cycle(PALETTE)
+        for line in lines:
+            designs = sorted(line.designs, key=place.__getitem__)
+            places = np.array([place[design] for design in designs], float)
+            for name in names:
+                colour = next(colours) if others else decoder_colour(name, names)
+                label = ", ".join(filter(None, (name, labels.describe(designs[0], others))))
+                yield _Series(name, designs, places, colour, wrapped(label, _LEGEND_CHARACTERS))
+
+    def _by_row(self) -> Iterator[_Series]:
+        """A row for each design. A lone design has one for each decoder."""
+        designs, keys, names = self._sweep.designs, self._sweep.varied, self._decoders
+        rows = [labels.condition(design, keys) for design in designs] if keys else names
+        self.rows = [wrapped(row, _ROW_CHARACTERS) for row in rows]
+        for at, name in enumerate(names):
+            places = np.arange(len(designs)) if keys else np.full(len(designs), at)
+            label = wrapped(name, _LEGEND_CHARACTERS) if keys else ""
+            yield _Series(name, designs, places, decoder_colour(name, names), label)
+
+    def _draw_score(self, axes: Axes, score: str) -> None:
         # The baselines' errors are so large that they would flatten the decoders'.
-        for name, (axes, score) in product(baselines, zip(panels[1:], ("r2", "ssim"), strict=True)):
-            _draw_score(axes, findings, designs, places, name, score, None, name)
-        outcomes = [findings.designs[design] for design in designs]
-        counts = np.array([found.decoded * (1 - found.lost_share) for found in outcomes])
-        per_pixel = counts / [design.window.pixel_count for design in designs]
-        for axes, heights in ((cones, counts), (density, per_pixel)):
-            axes.plot(places, heights, "o-", color=colour if others else "#444444", markersize=4)
-        for axes, column in zip(figure.axes, _PUBLISHED_COLUMNS, strict=True):
-            theirs = [published(d).get(column, np.nan) for d in designs] if published else [np.nan]
+        has_healthy = all(design.electrodes for design in self._sweep.designs)
+        baselines = () if score == "mse" else (*BASELINES, *[HEALTHY] * has_healthy)
+        for series, places in self._apart():
+            outcomes = [self._findings.designs[design].decoders for design in series.designs]
+            test, train = (
+                [found[series.decoder].scores[f"{part}_{score}"] for found in outcomes]
+                for part in ("test", "train")
+            )
+            style: dict[str, Any] = {"color": series.colour, "linewidth": 1.5}
+            self._mark(axes, places, [e.value for e in test], ("o-", "o"), series.label, **style)
+            faint = style | {"linewidth": 1, "alpha": 0.6, "fillstyle": "none"}
+            self._mark(axes, places, [e.value for e in train], ("--", "o"), **faint)
+            if not self._findings.illustrative:
+                low, high = np.array([estimate.interval for estimate in test]).T
+                if self.rows:
+                    axes.hlines(places, low, high, **style)
+                else:
+                    axes.fill_between(places, low, high, color=series.colour, alpha=0.18, lw=0)
+            for name in baselines:
+                values = [found[name].scores[f"test_{score}"].value for found in outcomes]
+                grey: dict[str, Any] = {"color": _GREY, "linewidth": 1}
+                self._mark(axes, series.places, values, _BASELINE_STYLES[name], name, **grey)
+        self._finish(axes, f"test_{score}", from_zero=score == "mse")
+
+    def _draw_count(self, axes: Axes, column: str) -> None:
+        for series, places in self._apart():
+            counts = [self._in_reach(design) for design in series.designs]
+            pixels = 1 if column == "cones" else [d.window.pixel_count for d in series.designs]
+            colour = series.colour if len(self._sweep.varied) > 1 else _DARK
+            places = places if len(self._sweep.varied) > 1 else series.places
+            self._mark(axes, places, np.divide(counts, pixels), ("o-", "o"), color=colour)
+        self._finish(axes, column, from_zero=True)
+        if column == "cones":
+            counted = axes.xaxis if self.rows else axes.yaxis
+            counted.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+
+    def _apart(self) -> Iterator[tuple[_Series, np.ndarray]]:
+        """Series that share rows are moved a little apart."""
+        count = len(self._series)
+        step = 0.6 / count if self.rows and self._sweep.varied else 0
+        for at, series in enumerate(self._series):
+            yield series, series.places + step * (at - (count - 1) / 2)
+
+    def _mark(
+        self,
+        axes: Axes,
+        places: Any,
+        values: Any,
+        forms: tuple[str, str],
+        label: str = "",
+        **style: Any,
+    ) -> None:
+        """`forms` are Matplotlib's format for a curve, and for rows."""
+        points = (values, places, forms[1]) if self.rows else (places, values, forms[0])
+        style.setdefault("markersize", 6 if self.rows else 4)
+        axes.plot(*points, label=label, **style)
+
+    def _finish(self, axes: Axes, column: str, from_zero: bool) -> None:
+        for series in self._series if self._published else ():
+            assert self._published
+            theirs = [self._published(design).get(column, np.nan) for design in series.designs]
             if np.isfinite(theirs).any():
-                axes.plot(places, theirs, "kx", markersize=6, label="published")
-
-    cells = labels.cells_word(sweep.designs)
-    counted = f"{cells} in reach" if any(d.loses_at_random for d in sweep.designs) else cells
-    for axes, title in zip(
-        figure.axes, (*_SCORES.values(), counted, f"{cells} per pixel"), strict=True
-    ):
-        axes.set_title(title, fontsize=10)
-        axes.set_xlabel(labels.axis_label(key), fontsize=9)
+                self._mark(axes, series.places, theirs, ("kx", "kx"), "published", markersize=6)
         axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
-        if isinstance(values[0], float) and 0 < 50 * min(values) <= max(values):
+        if self.rows:
+            axes.set_yticks(range(len(self.rows)), self.rows)
+            axes.set_ylim(len(self.rows) - 0.5, -0.5)
+            axes.grid(axis="y", alpha=0.2)
+            axes.locator_params(axis="x", nbins=5)
+            name = labels.axis_label(self._key) if self._sweep.varied else "decoder"
+            axes.set_ylabel(name, fontsize=9)
+            if from_zero:
+                axes.set_xlim(0, 1.08 * axes.dataLim.xmax or 1)
+            return
+        axes.set_xlabel(labels.axis_label(self._key), fontsize=9)
+        places = np.concatenate([series.places for series in self._series])
+        if 0 < 50 * places.min() <= places.max():
             axes.set_xscale("log")
-    for axes in (panels[0], cones, density):
-        axes.set_ylim(0, 1.08 * axes.dataLim.ymax or 1)
-    cones.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    panels[-1].plot([], [], "--", color="#444444", linewidth=1, label="on training photos")
-    handles, texts = panels[-1].get_legend_handles_labels()
-    legend = dict(zip(texts, handles, strict=True))
-    if len(lines) <= _MAX_LEGEND_LINES:
-        figure.legend(
-            legend.values(), legend, loc="lower center", ncols=7, frameon=False, fontsize=8
-        )
-    return png(figure)
+        if from_zero:
+            axes.set_ylim(0, 1.08 * axes.dataLim.ymax or 1)
+
+    def _in_reach(self, design: Design) -> float:
+        found = self._findings.designs[design]
+        return found.decoded * (1 - found.lost_share)
+
+    def _count_titles(self) -> dict[str, str]:
+        designs = self._sweep.designs
+        is_constant = len(set(map(self._in_reach, designs))) == 1
+        if any(map(labels.own_tissue, designs)) or (self.rows and is_constant):
+            return {}
+        cells = labels.cells_word(designs)
+        counted = f"{cells} in reach" if any(d.loses_at_random for d in designs) else cells
+        return {"cones": counted, "cones_per_pixel": f"{cells} per pixel"}
+
+    def _legend(self, axes: Axes) -> dict[str, Artist]:
+        if len(self._series) > _MAX_LEGEND_LINES:
+            return {}
+        style: dict[str, Any] = {"color": _DARK, "linewidth": 1, "fillstyle": "none"}
+        self._mark(axes, [], [], ("--", "o"), "on training photos", **style)
+        handles, texts = axes.get_legend_handles_labels()
+        return dict(zip(texts, handles, strict=True))
+
+    @property
+    def _legend_shape(self) -> tuple[int, int]:
+        """Its lines of text at most, and its columns."""
+        texts = [series.label for series in self._series[:_MAX_LEGEND_LINES] if series.label]
+        longest = min(max(map(len, texts), default=0), _LEGEND_CHARACTERS)
+        columns = min(_LINE_CHARACTERS // (longest + 10), 7)
+        lines = max((text.count("\n") + 1 for text in texts), default=1)
+        return lines * -(-(len(texts) + len(_BASELINE_STYLES) + 1) // columns), columns
+
+    @property
+    def _bottom_inches(self) -> float:
+        return (0.4 if self.rows else 0.6) + _LINE_INCHES * self._legend_shape[0]
 
 
-def _draw_score(
-    axes: Axes,
-    findings: Findings,
-    designs: Sequence[Design],
-    places: Sequence[float | str],
-    name: str,
-    score: str,
-    colour: str | None,
-    label: str,
-) -> None:
-    scores = [findings.designs[design].decoders[name].scores for design in designs]
-    test = [found[f"test_{score}"] for found in scores]
-    values = [estimate.value for estimate in test]
-    along = np.array(places)
-    if style := _BASELINE_STYLES.get(name):
-        axes.plot(along, values, style, color="#888888", linewidth=1, label=label)
-        return
-    axes.plot(along, values, "o-", color=colour, markersize=4, label=label)
-    train = [found[f"train_{score}"].value for found in scores]
-    axes.plot(along, train, "--", color=colour, linewidth=1, alpha=0.6)
-    if not findings.illustrative:
-        low, high = np.array([estimate.interval for estimate in test]).T
-        axes.fill_between(along, low, high, color=colour, alpha=0.18, linewidth=0)
-
-
-def brightness_dots(found: DesignOutcome, names: Sequence[str]) -> bytes:
-    """Each test window's SSIM against its mean level: the cone paper's Figure 11."""
-    figure = Figure(figsize=(2.1 * len(names) + 0.8, 2.8), layout="constrained")
-    panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
-    for axes, name in zip(panels, names, strict=True):
-        level, ssim = found.decoders[name].dots
-        axes.scatter(level, ssim, 4, _colour(name, names), alpha=0.45, linewidths=0)
-        band = level // 32
-        means = [(level[band == at].mean(), ssim[band == at].mean()) for at in np.unique(band)]
-        axes.plot(*np.transpose(means), "k-", linewidth=1)
-        axes.set(xlim=(0, 255), ylim=(min(0, axes.dataLim.ymin), 1), xticks=(0, 128, 255))
-        axes.set_title(escaped(name), fontsize=10)
-        axes.set_xlabel("window's mean level", fontsize=9)
-        axes.tick_params(labelsize=8)
-        axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("SSIM", fontsize=9)
-    return png(figure)
-
-
-def mosaic_patches(findings: Findings, designs: Sequence[Design], keys: Sequence[str]) -> bytes:
-    """The middle of each design's mosaic, all at one scale."""
-    figure = Figure(figsize=(2.6 * len(designs), 2.8))
-    figure.subplots_adjust(left=0.24 / len(designs), right=0.98, bottom=0.16, top=0.84, wspace=0.3)
-    for axes, design in zip(
-        figure.subplots(1, len(designs), squeeze=False)[0], designs, strict=True
-    ):
-        mosaic, (x, y) = findings.designs[design].mosaic, design.centre_deg
-        near = np.maximum(np.abs(mosaic.x_deg - x), np.abs(mosaic.y_deg - y)) < PATCH_DEG
-        if near.any():
-            draw_cones(axes, mosaic[near])
-        field_axes(axes, square_box(design.centre_deg, PATCH_DEG))
-        axes.set_title(f"{labels.describe(design, keys)}\n{len(mosaic):,} cones in all", fontsize=9)
-    figure.axes[0].set_ylabel("y (°)", fontsize=9)
-    return png(figure)
+def scores_figure(sweeps: Sequence[ScorePanels]) -> Figure:
+    """A row of panels for each sweep."""
+    heights = [sweep.height_inches for sweep in sweeps]
+    figure = Figure(figsize=(_WIDTH_INCHES, sum(heights)))
+    rows = figure.subfigures(len(sweeps), squeeze=False, height_ratios=heights)[:, 0]
+    for sweep, row in zip(sweeps, rows, strict=True):
+        sweep.draw(row)
+    return figure

@@ -1,12 +1,10 @@
 """The report of the preset `electrodes`."""
 
-from collections.abc import Sequence
-
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from photopsia.app.design import Design
 from photopsia.app.seeing.report import labels
-from photopsia.app.seeing.report.ablation import CONDITIONS, Ablation, Variation
+from photopsia.app.seeing.report.ablation import CONDITIONS, Ablation
 from photopsia.app.seeing.report.answers import lead_decoder
 from photopsia.app.seeing.report.study import shared_values
 from photopsia.app.studies.outcomes import Findings
@@ -25,13 +23,23 @@ def electrodes_page(findings: Findings) -> bytes:
         **shared_values(findings),
         ablation=ablation,
         conditions=list(CONDITIONS),
-        variations=_variations_figure(ablation.variations(), ablation.places[-1]),
+        variations=png(variations_figure(findings)),
     )
 
 
-def _variations_figure(variations: Sequence[Variation], assumed: Design) -> bytes:
-    figure = Figure(figsize=(9, 0.24 * len(variations) + 1), layout="constrained")
-    axes, rows = figure.subplots(), range(len(variations))
+def variations_figure(findings: Findings) -> Figure:
+    """The same as `draw_variations`, in a figure that is tall enough for its rows."""
+    figure = Figure(layout="constrained")
+    axes = draw_variations(figure.subplots(), findings)
+    figure.set_size_inches(9, 0.24 * len(axes.get_yticks()) + 1)
+    return figure
+
+
+def draw_variations(axes: Axes, findings: Findings) -> Axes:
+    """R² under each ablation, with a row for each changed constant."""
+    ablation = Ablation(findings, lead_decoder(findings))
+    variations, assumed = ablation.variations(), ablation.places[-1]
+    rows = range(len(variations))
     for name, colour in zip(ABLATIONS, PALETTE, strict=False):
         scores = [variation.scores[name] for variation in variations]
         axes.axvline(scores[0].value, color=colour, linewidth=0.8, alpha=0.5)
@@ -46,5 +54,5 @@ def _variations_figure(variations: Sequence[Variation], assumed: Design) -> byte
     axes.set(ylim=(len(variations) - 0.5, -0.5), xlim=(min(0, axes.dataLim.xmin), 1), xlabel="R²")
     axes.grid(axis="y", alpha=0.2)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return png(figure)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return axes

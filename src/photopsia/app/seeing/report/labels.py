@@ -1,10 +1,11 @@
 """Settings and numbers in words."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from photopsia.app.design import LOSS_SETTINGS, SETTINGS, Design, Value
 from photopsia.common.report.wording import number
 from photopsia.core.parameters import ARRAY_DPI
+from photopsia.decoders.catalogue import DIRECT
 from photopsia.evaluation.intervals import Estimate
 
 # For each setting: its topic, its axis label, and how one value reads.
@@ -21,7 +22,7 @@ _WORDS = {
     "integration_ms": ("Integration time", "integration (ms)", "{} ms"),
     "optics": ("Optics", "optics", "{} optics"),
     "noise": ("Noise", "noise", "noise {}"),
-    "brain": ("Brain", "brain", "{} brain"),
+    "brain": ("Readout", "brain", "{} brain"),
     "selectivity": ("Selectivity", "selectivity", "selectivity {}"),
     "loss": ("Pattern of loss", "loss", "{} loss"),
     "size_y_deg": ("Window height", "window height (°)", "{}° high"),
@@ -31,6 +32,22 @@ _WORDS = {
     "strategy": ("Encoder", "encoder", "{} encoder"),
     "axons": ("Axons", "axons", "axons {}"),
     "polarity": ("Polarity", "ON and OFF", "ON and OFF {}"),
+}
+# How a value reads after a score, where "at" will not do.
+_CONDITIONS = {
+    "eye": "in the {} eye",
+    "pupil_mm": "with the {} mm pupil",
+    "pixel_deg": "with {}° pixels",
+    "optics": "with {} optics",
+    "noise": "with noise {}",
+    "brain": "with the {} brain",
+    "loss": "with {} loss",
+    "signal": "with {} as the tissue",
+    "fixations": "with {} glimpses",
+    "array": "with the array {}",
+    "strategy": "with the {} encoder",
+    "axons": "with axons {}",
+    "polarity": "with ON and OFF {}",
 }
 _ALWAYS_TOLD = ("array", "strategy", "eye", "x_deg", "y_deg", "size_deg", "size_y_deg", "brain")
 _MAX_TOLD = 11
@@ -49,7 +66,7 @@ def _words(key: str) -> tuple[str, str, str]:
 
 def cells_word(designs: Iterable[Design]) -> str:
     """What the designs decode."""
-    signals = {design.observer.signal for design in designs}
+    signals = {design.observer.signal for design in designs if not own_tissue(design)}
     if signals == {"cones"}:
         return "Cones"
     return "Ganglion cells" if signals == {"ganglion"} else "Cells"
@@ -82,6 +99,32 @@ def describe(design: Design, keys: Iterable[str]) -> str:
     settings = design.settings
     told = (key for key in keys if key in settings)
     return ", ".join(_words(key)[2].format(value_text(settings[key])) for key in told)
+
+
+def condition(design: Design, keys: Sequence[str]) -> str:
+    """The same, to follow a score: "at x = −5° with the edges encoder and the fixed brain"."""
+    settings = design.settings
+    phrases = (
+        [f"at {at}"] if (at := describe(design, [k for k in keys if k not in _CONDITIONS])) else []
+    )
+    for key in (key for key in keys if key in _CONDITIONS and key in settings):
+        phrase = _CONDITIONS[key].format(value_text(settings[key]))
+        phrase = phrase.replace("with 1 glimpses", "with 1 glimpse")
+        follows = phrase.startswith("with ") and any(p.startswith("with ") for p in phrases)
+        phrases.append(phrase.replace("with", "and", 1) if follows else phrase)
+    if "array" in keys and not design.electrodes:
+        phrases.append("without an array")
+    return " ".join(phrases) or f"without {' or '.join(keys)}"
+
+
+def decoder_text(name: str) -> str:
+    """A decoder's name, to follow "with" or "by"."""
+    return "no decoder" if name == DIRECT else name
+
+
+def own_tissue(design: Design) -> str | None:
+    """The name of a user's tissue, whose cells, if it has any, photopsia cannot count."""
+    return design.own_stages.get("signal")
 
 
 def summary(design: Design, without: Collection[str] = ()) -> str:

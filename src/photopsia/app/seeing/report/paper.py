@@ -1,11 +1,12 @@
-"""The report of the preset `paper`: each result of the cone paper, beside the published one."""
+"""The report of the preset `paper`, beside "Image Reconstruction from Cone Absorptions"."""
 
 from collections.abc import Mapping
 
 from photopsia.app.design import Design
-from photopsia.app.seeing.report.linearity import linearity_figure
+from photopsia.app.seeing.report.linearity import DPI, linearity_figure
 from photopsia.app.seeing.report.study import page_values
 from photopsia.app.studies.outcomes import SCORE_COLUMNS, Findings
+from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
 from photopsia.evaluation.linearity import Superposition
 
@@ -34,20 +35,20 @@ _LINEARITY = {
 
 
 def published(design: Design) -> Mapping[str, float]:
-    """The paper's row for a design's geometry, if it has one."""
+    """The published row for a design's geometry, if it has one."""
     place = (design.display.distance_m, design.implant.size_deg, abs(design.centre_deg[0]))
     row = _TABLE_1.get(place) if design == design.healthy else None
     return dict(zip(_COLUMNS, row, strict=True)) if row else {}
 
 
 def paper_page(findings: Findings, linearity: Superposition) -> bytes:
-    """A study's report, with the paper's figure numbers, values and conclusions."""
+    """A study's report, with the published figure numbers, values and conclusions."""
     return render(
         __package__,
         "paper.html",
         **page_values(findings, published),
         published=published,
         linearity=linearity,
-        linearity_figure=linearity_figure(linearity),
+        linearity_figure=png(linearity_figure(linearity), DPI),
         published_linearity=_LINEARITY,
     )

@@ -11,16 +11,14 @@ from photopsia.app.design import RAPHE_DEG, SETTINGS, Design
 from photopsia.app.seeing.report import labels
 from photopsia.app.seeing.report.answers import answers, lead_decoder, line_name, lines_told_apart
 from photopsia.app.seeing.report.cells import cell_map
-from photopsia.app.seeing.report.curves import (
-    PATCH_DEG,
-    Published,
-    brightness_dots,
-    mosaic_patches,
-    score_curves,
-)
+from photopsia.app.seeing.report.curves import Published, ScorePanels, scores_figure
+from photopsia.app.seeing.report.sweep_pictures import PATCH_DEG, brightness_dots, mosaic_patches
 from photopsia.app.studies.outcomes import BASELINES, HEALTHY, Findings
 from photopsia.app.studies.sweeps import Sweep, varied_settings
+from photopsia.common.own_stages import OwnStage
+from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
+from photopsia.decoders.catalogue import DIRECT
 from photopsia.evaluation.patches import MAX_SHORT_SIDE_PX
 
 _MAX_DESIGNS_SHOWN = 6
@@ -45,6 +43,7 @@ class Section:
     decoders: tuple[str, ...]
     galleries: list[_Gallery]
     curves: bytes | None
+    has_rows: bool
     dots: bytes | None
     mosaics: bytes | None
     cells: tuple[Design, bytes] | None
@@ -74,17 +73,18 @@ def _sections(findings: Findings, published: Published | None) -> Iterator[Secti
             mosaics_drawn.update(places)
         lossy = [d for d in sweep.designs if d.observer.signal == "cones" and d.loses_at_random]
         if fresh := [d for d in lossy if d.implant.loss not in cells_drawn]:
-            design = min(fresh, key=_unlike_the_papers)
+            design = min(fresh, key=_unlike_the_published)
             cones = findings.designs[design].mosaic
             loss = Selectivity(design, cones, findings.study.seed).loss(design.implant)
             cells = design, cell_map(design, cones, loss)
             cells_drawn.add(design.implant.loss)
-        curves = score_curves(findings, sweep, published) if sweep.varied else None
+        panels = ScorePanels(findings, sweep, published)
+        curves = png(scores_figure([panels])) if sweep.varied else None
         dots = None if curves else brightness_dots(findings.designs[sweep.designs[0]], names)
-        yield Section(keys, names, galleries, curves, dots, mosaics, cells)
+        yield Section(keys, names, galleries, curves, bool(panels.rows), dots, mosaics, cells)
 
 
-def _unlike_the_papers(design: Design) -> tuple[float, float]:
+def _unlike_the_published(design: Design) -> tuple[float, float]:
     return abs(design.implant.selectivity - 0.95), abs(abs(design.centre_deg[0]) - RAPHE_DEG)
 
 
@@ -107,9 +107,24 @@ def shared_values(findings: Findings) -> dict[str, Any]:
         "fixed": labels.describe(next(iter(findings.designs)), fixed),
         "baselines": (*BASELINES, HEALTHY),
         "arrays": any(design.electrodes for design in findings.designs),
+        "own": _own_stages(findings),
+        "has_direct": DIRECT in findings.study.decoders,
+        "by_light": [design for design in findings.designs if not design.electrodes],
+        "by_pulses": [d for d in findings.designs if d.electrodes and not labels.own_tissue(d)],
         "cells": labels.cells_word(findings.designs),
         "patch_deg": PATCH_DEG,
         "max_short_side_px": MAX_SHORT_SIDE_PX,
+    }
+
+
+def _own_stages(findings: Findings) -> dict[str, list[str]]:
+    """The names of the user's stages, by their kind."""
+    found = [stage for design in findings.designs for stage in design.own_stages.items()]
+    found += [("decoder", name) for name in findings.study.decoders if isinstance(name, OwnStage)]
+    kinds = {"encoder": "strategy", "tissue": "signal", "decoder": "decoder"}
+    return {
+        kind: [name for key, name in dict.fromkeys(found) if key == setting]
+        for kind, setting in kinds.items()
     }
 
 

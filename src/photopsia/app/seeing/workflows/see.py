@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from photopsia.app.design import Design
+from photopsia.app.design import PARTS, Design
 from photopsia.app.seeing.files import mosaics
 from photopsia.app.seeing.files.photos import PhotoSource
 from photopsia.app.seeing.files.videos import Video
@@ -17,8 +17,13 @@ from photopsia.common.errors import InputError
 from photopsia.common.files import folders
 from photopsia.common.files.pictures import PictureSource, load_picture
 from photopsia.common.parallel import Listener
+from photopsia.common.setting_words import numpydoc, with_text
+from photopsia.core.parameters import DECODER_NAMES
 
 
+@with_text(
+    decoders=", ".join(map(repr, DECODER_NAMES)), settings="\n".join(map(numpydoc, PARTS.values()))
+)
 def see(
     picture: PictureSource,
     design: Design | None = None,
@@ -33,14 +38,74 @@ def see(
     progress: bool | Listener = True,
     **settings: Any,
 ) -> SeeResult | VideoResult:
-    """Simulate what a design lets a person see of a picture.
+    """Simulate what a design lets a person see of a picture or a video.
 
-    The picture is a path, a Pillow image or an sRGB array. It just covers the window,
-    unless `photo_deg` gives its width. `settings` change the design, as in `x_deg=-5`.
-    `mosaic` gives measured cones. The decoder learns from `photos`; without them the regressions
-    and networks use the built-in photos, and `bayes` its default prior. `decoder` may also be the
-    .npz file of a network that was trained for this design. A video or an animation gives a
-    `VideoResult`.
+    Parameters
+    ----------
+    picture : path, Pillow image or array_like
+        An array has the shape (rows, columns) or (rows, columns, channels), and is sRGB, as uint8
+        or as floats from 0 to 1. A path may also be a video or an animation.
+    design : Design, optional
+        What the `settings` start from. By default it is ``Design()``.
+    decoder : str, path, function or Decoder, optional
+        A name ({decoders}, or one that an installed
+        package adds), the .npz file of a network that was trained for this design, or an object
+        of yours with ``predict(counts)``, and ``fit(counts, targets)`` if it learns. The default
+        is 'bayes', or for a tissue of your own 'direct', which takes its activity as the percept.
+    photo_deg : float, optional
+        The picture's width, in degrees. By default it just covers the window.
+    time_ms : float, optional
+        How long an array is shown a still picture, in ms. By default it is one frame, which lasts
+        `spike_window_ms`. The result's `movie` holds every frame, and the last one is scored.
+    mosaic : path, table or Mosaic, optional
+        Measured cones, in place of simulated ones.
+    photos : folder, or sequence of paths or arrays, optional
+        Photos for the decoder or the encoder to learn from. Without them, 'bayes' uses its default
+        prior, and whatever must learn uses the built-in photos.
+    seed : int, default 0
+        It decides the anatomy and the noise.
+    jobs : int, optional
+        The number of cores to use. By default all are used.
+    progress : bool or function, default True
+        Whether to show bars on a terminal. A function is called with a step's name, the work that
+        is done, and the work in all.
+    **settings
+        Changes to the design, such as ``x_deg=-5``. The notes below list them. Among them,
+        `strategy` (the encoder) and `signal` (the tissue) take a name or an object of yours.
+
+    Returns
+    -------
+    SeeResult or VideoResult
+        The second is for a video or an animation.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or a setting is unknown, out of range or without effect.
+
+    See Also
+    --------
+    Viewer : The same, set up once for many pictures.
+    study : Several designs, compared over many photos.
+
+    Notes
+    -----
+    These are the settings of a design.
+
+    {settings}
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> photopsia.see(photopsia.built_in_photos()[0], x_deg=-5, size_deg=0.5).percept.shape
+    (16, 16)
+
+    An encoder of your own gives each electrode a current, in µA.
+
+    >>> def negative(picture, device):
+    ...     return 2 * device.threshold_ua * device.sample(1 - picture)
+    >>> photopsia.see(np.eye(4), array="2x2", strategy=negative, time_ms=300).movie.time_ms
+    array([  0., 100., 200.])
     """
     design = checked_design(design, settings)
     given: dict[str, Any] = {"decoder": decoder, "mosaic": mosaic, "photos": photos, "seed": seed}

@@ -1,7 +1,7 @@
 """What `see` returns: a percept, with the cones or the ganglion cells that it came from."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,21 +37,28 @@ NETWORK_FILE = "network.npz"
 VIDEO_FILES = ("percept.mp4", "percept.gif", "frames.csv")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SeeResult(FolderResult):
     """The simulated percept of a picture, which `see` returns.
 
     Attributes
     ----------
+    design : Design
+        The design that was simulated.
+    decoder : str
+        The name of the decoder that ran.
+    scale : str
+        How large the picture was shown, in degrees, and what of the eye is lost, in words.
     target, percept : ndarray of uint8, shape (rows, columns)
         The window's pixels, in levels from 0 to 255. With `time_ms`, the percept is the last one.
     movie : Percept
         The percept in every frame, with its coordinates.
     scores : dict
-        The percept's ``mse``, in squared levels, and its ``ssim``.
+        The percept's ``mse``, in squared levels, and its ``ssim``. With an array on ganglion
+        cells, ``thrown_mse`` is the part of ``mse`` that comes from axonal streaks.
     baselines : dict
         The same scores for a ``blank`` picture, and for a flat patch of the target's ``own-mean``.
-    silenced : ndarray of bool
+    silenced : ndarray of bool, shape (cells,)
         The cones or cells that are lost.
     network : Mlp, Cnn or None
         A newly trained network.
@@ -78,25 +85,28 @@ class SeeResult(FolderResult):
     )
     FILES = ("figure.png", "target.png", "percept.png", "scores.json", *OPTIONAL)
 
-    design: Design = field(repr=False)
+    design: Design
     decoder: str
     scores: dict[str, float]
-    baselines: dict[str, dict[str, float]] = field(repr=False)
-    scale: str = field(repr=False)
-    target: Grey = field(repr=False)
+    baselines: dict[str, dict[str, float]]
+    scale: str
+    target: Grey
     movie: Percept
-    silenced: np.ndarray = field(repr=False)
-    network: Network | None = field(repr=False)
+    silenced: np.ndarray
+    network: Network | None
 
     @property
     def percept(self) -> Grey:
-        """The last frame of `movie`, in levels from 0 to 255."""
+        """This is the last frame of `movie`, (rows, columns), in levels from 0 to 255."""
         return self.movie.levels[-1]
 
     @property
     def summary(self) -> str:
-        """Its design and its decoder, in words."""
-        return f"{labels.summary(self.design)}, read by {self.decoder}"
+        """This phrase names its design and its decoder."""
+        return f"{labels.summary(self.design)}, read by {labels.decoder_text(self.decoder)}"
+
+    def __repr__(self) -> str:
+        return f"SeeResult({self.summary}: {_in_words(self.scores)})"
 
     def __str__(self) -> str:
         blank, flat = (_in_words(self.baselines[name]) for name in ("blank", "own-mean"))
@@ -106,9 +116,40 @@ class SeeResult(FolderResult):
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the percept's last frame at its place in the visual field, in degrees.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.see(np.eye(4), size_deg=0.5).plot().get_xlabel()
+        'x (°)'
+        """
         return self.movie[-1].plot(ax)
 
     def to_xarray(self) -> "xr.DataArray":
+        """The percept in every frame, with its coordinates.
+
+        Returns
+        -------
+        xarray.DataArray
+            From 0 to 1, over `time_ms`, `y_deg` and `x_deg`.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> photopsia.see(np.eye(4), size_deg=0.5).to_xarray().shape
+        (1, 16, 16)
+        """
         return self.movie.to_xarray()
 
     def files(self) -> dict[str, folders.Content]:
@@ -131,8 +172,8 @@ class SeeResult(FolderResult):
     @property
     def _verdict(self) -> str:
         when = f", at {self.movie.time_ms[-1]:,g} ms" * (len(self.movie) > 1)
-        scores = _in_words(self.scores)
-        return f"Simulated percept from {self._source} with {self.decoder}{when}: {scores}"
+        decoder, scores = labels.decoder_text(self.decoder), _in_words(self.scores)
+        return f"Simulated percept from {self._source} with {decoder}{when}: {scores}"
 
     @property
     @abstractmethod
@@ -146,17 +187,32 @@ def _in_words(scores: dict[str, float]) -> str:
     return f"MSE {scores['mse']:.0f}, SSIM {scores['ssim']:.2f}"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ConeResult(SeeResult):
-    """For `signal = "cones"`."""
+    """A `SeeResult` that was decoded from cones.
 
-    mosaic: Mosaic = field(repr=False)
-    absorptions: Floats = field(repr=False)
-    white_absorptions: Floats = field(repr=False)
+    Attributes
+    ----------
+    mosaic : Mosaic
+        The cones.
+    absorptions, white_absorptions : ndarray, shape (cones,)
+        The photons that each absorbed from the picture, and would on average from white.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> result = photopsia.see(np.eye(4), size_deg=0.5)
+    >>> len(result.cones) == len(result.absorptions)
+    True
+    """
+
+    mosaic: Mosaic
+    absorptions: Floats
+    white_absorptions: Floats
 
     @property
     def cones(self) -> "pd.DataFrame":
-        """The table that cones.csv holds."""
+        """This table, cones.csv, has each cone's place in degrees and its absorbed photons."""
         return data_frame(self._tables()["cones"])
 
     @property
@@ -175,16 +231,31 @@ class ConeResult(SeeResult):
         return percept_figure(self.design, self.target, *cones, self.percept, self._verdict)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GanglionResult(SeeResult):
-    """For `signal = "ganglion"`, driven by light."""
+    """A `SeeResult` that was decoded from ganglion cells.
 
-    ganglion_cells: GanglionCells = field(repr=False)
-    spikes: Floats = field(repr=False)
+    Attributes
+    ----------
+    ganglion_cells : GanglionCells
+        The cells.
+    spikes : ndarray, shape (cells,)
+        Each one's spikes in one spike window.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> result = photopsia.see(np.eye(4), size_deg=0.5, signal="ganglion")
+    >>> len(result.cells) == len(result.spikes)
+    True
+    """
+
+    ganglion_cells: GanglionCells
+    spikes: Floats
 
     @property
     def cells(self) -> "pd.DataFrame":
-        """The table that cells.csv holds."""
+        """This table, cells.csv, has each ganglion cell's places in degrees and its spikes."""
         return data_frame(self._tables()["cells"])
 
     @property
@@ -209,25 +280,56 @@ class GanglionResult(SeeResult):
         return healthy_figure(self.design, self.target, *cells, self.percept, self._verdict)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ArrayResult(SeeResult):
-    """For an array on any tissue. `stimulus` is what the device gave."""
+    """A `SeeResult` of an array, on any tissue.
 
-    prosthesis: Prosthesis = field(repr=False)
+    Attributes
+    ----------
+    prosthesis : Prosthesis
+        The device, the encoder and the tissue.
+    stimulus : Stimulus
+        What the device gave, within its limits.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> len(photopsia.see(np.eye(4), array="2x2").device)
+    4
+    """
+
+    prosthesis: Prosthesis
     stimulus: Stimulus
 
     @property
     def device(self) -> Device:
-        """The array."""
+        """This is the array, with its electrodes' places in degrees and its limits."""
         return self.prosthesis.device
 
     @property
     def stimulation(self) -> "pd.DataFrame":
-        """The table that stimulation.csv holds."""
+        """This table, stimulation.csv, has each train's place in degrees and current in µA."""
         return data_frame(self._tables()["stimulation"])
 
     def to_pulse2percept(self) -> tuple[Any, Any, Any]:
-        """Its implant, its stimulus and the percept. It needs the extra `pulse2percept`."""
+        """The same run in the types of pulse2percept. It needs the extra `pulse2percept`.
+
+        Returns
+        -------
+        implant : pulse2percept implant
+            Placed from the fovea, in µm, with its dead electrodes deactivated.
+        stimulus : pulse2percept.stimuli.Stimulus
+            The pulses, in µA over ms.
+        percept : pulse2percept.percepts.Percept
+            From 0 to 1.
+
+        Examples
+        --------
+        >>> import numpy as np, photopsia
+        >>> implant, stimulus, percept = photopsia.see(np.eye(4), array="2x2").to_pulse2percept()
+        >>> implant.n_electrodes
+        4
+        """
         from photopsia.app.seeing.files.exchange import exported
 
         placement, take_turns = (
@@ -251,14 +353,25 @@ class ArrayResult(SeeResult):
         return {"stimulation": stimulation_table(self.stimulus, self.device, placement)}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class GanglionArrayResult(ArrayResult, GanglionResult):
-    """For an array on ganglion cells, whose `response` is that of the last frame.
+    """A `SeeResult` of an array on ganglion cells.
 
     The cells include those outside the window that it can fire, with their evoked spikes only.
+
+    Attributes
+    ----------
+    response : Spikes
+        The cells' spikes in the last frame.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> sorted(photopsia.see(np.eye(4), array="2x2").scores)
+    ['mse', 'ssim', 'thrown_mse']
     """
 
-    response: Spikes = field(repr=False)
+    response: Spikes
 
     def figure(self) -> "Figure":
         from photopsia.app.seeing.report.spikes import array_figure

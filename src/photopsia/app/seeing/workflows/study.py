@@ -17,12 +17,13 @@ from photopsia.app.seeing.workflows.settings import (
     table_paths,
 )
 from photopsia.app.seeing.workflows.study_plans import StudyPlan, StudyResult
-from photopsia.app.studies.presets import ALSO, DEFAULT_PRESET
+from photopsia.app.studies.presets import ALSO, DEFAULT_PRESET, PRESETS
 from photopsia.app.studies.sweeps import Study, Sweep
 from photopsia.common.errors import InputError, as_list
 from photopsia.common.files.folders import paths_among
 from photopsia.common.own_stages import DistinctNames
 from photopsia.common.parallel import Listener, workers_for
+from photopsia.common.setting_words import with_text
 from photopsia.decoders import networks
 from photopsia.decoders.catalogue import NETWORKS
 from photopsia.devices.pulse2percept_arrays import implanted_eye
@@ -30,6 +31,7 @@ from photopsia.devices.pulse2percept_arrays import implanted_eye
 _OPTIONS = ("decoders", "train", "test", "draws", "seed")
 
 
+@with_text(presets=", ".join(map(repr, PRESETS)))
 def study(
     source: str | os.PathLike[str] | None = None,
     *,
@@ -50,14 +52,61 @@ def study(
 ) -> StudyResult:
     """Compare designs on the same windows of many photos.
 
-    `source` is a TOML file or a preset, and the other arguments override what it says. With no
-    `source`, `design` or `sweeps`, it is the preset `geometry`. `photos` is a folder, or paths or
-    arrays; by default the built-in photos. Each sweep maps settings to their values, and
-    `settings` change the design that they start from. `train` and `test` count windows, and
-    `draws` the sets of unreachable cells that a selectivity below 1 is averaged over.
+    Parameters
+    ----------
+    source : str or path, optional
+        A TOML file, or a preset: {presets}.
+        The other arguments override what it says. With no `source`, `design` or `sweeps`, it is
+        'geometry'.
+    photos : folder, or sequence of paths or arrays, optional
+        By default they are the built-in photos. No photo gives both training and test windows.
+    design : Design, optional
+        What every sweep starts from. By default it is ``Design()``.
+    sweeps : sequence of mapping, optional
+        Each maps settings to their values, and several settings in one form a grid. The values of
+        `strategy` (the encoder) and `signal` (the tissue) may be names or objects of yours.
+    decoders : str, function, Decoder, or a sequence of them, optional
+        Names or objects of yours, as in `see`. One text may hold several names, with commas. The
+        default is 'bayes', or 'direct' for a tissue of your own.
+    train, test : int, optional
+        The numbers of training and of test windows. By default they are 2,800 and 1,008.
+    draws : int, optional
+        The random sets of lost cells or electrodes to average over. By default there are 5.
+    mosaic : path, table or Mosaic, optional
+        Measured cones, in place of simulated ones.
+    seed : int, optional
+        It decides the windows, the anatomy and the noise. By default it is 0.
+    checkpoint : str or path, optional
+        A folder in which each finished design is stored. One that is already there is not computed
+        again, unless a stage of yours has changed.
+    jobs : int, optional
+        The number of cores to use. By default all are used.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    progress : bool or function, default True
+        Whether to show progress, as in `see`.
+    **settings
+        Changes to the design that the sweeps start from, which `see` lists. Here too, `strategy`
+        and `signal` take a name or an object.
 
-    Each finished design is stored in the folder `checkpoint`, and any that is already there is not
-    computed again. `scheduler` is the address of a Dask cluster.
+    Returns
+    -------
+    StudyResult
+        A design that failed is named in its sentences, and left out of its table.
+
+    Raises
+    ------
+    InputError
+        If a setting is unknown, out of range or without effect, or if every design fails.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> sweeps = [{"luminance_cd_m2": [0.1, 100]}]
+    >>> result = photopsia.study(sweeps=sweeps, size_deg=0.3, train=20, test=10, progress=False)
+    >>> dim, bright = result.table.query("decoder == 'bayes'").test_mse
+    >>> dim > bright
+    True
     """
     given = {"photos": photos, "sweep": sweeps, "decoders": decoders, "mosaic": mosaic}
     given |= {"train": train, "test": test, "draws": draws, "seed": seed}

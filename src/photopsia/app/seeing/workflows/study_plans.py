@@ -11,7 +11,7 @@ from photopsia.app.design import Design
 from photopsia.app.seeing.files import checkpoints, mosaics
 from photopsia.app.seeing.files.checkpoints import Checkpoint
 from photopsia.app.seeing.files.photos import PhotoSet
-from photopsia.app.seeing.report.answers import answers
+from photopsia.app.seeing.report.answers import answers, comparisons
 from photopsia.app.seeing.workflows.settings import input_notes, named_inputs
 from photopsia.app.studies.costs import Cost
 from photopsia.app.studies.outcomes import BASELINES, HEALTHY, DesignOutcome, Findings, PhotoUse
@@ -20,6 +20,7 @@ from photopsia.app.studies.sweeps import Study
 from photopsia.common.errors import InputError
 from photopsia.common.files import folders
 from photopsia.common.parallel import Listener, Workers, job_count, workers_for
+from photopsia.common.report.wording import counted
 from photopsia.common.results import FolderResult, Preview
 from photopsia.common.tables.exports import as_columns, csv_bytes, data_frame
 from photopsia.evaluation.linearity import Superposition, superposition
@@ -28,24 +29,137 @@ from photopsia.eye.viewing import Viewing
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class StudyResult(FolderResult):
-    """A simulated comparison of designs. Only the preset `paper` has `linearity`."""
+    """The simulated comparison of designs that `study` returns.
+
+    Attributes
+    ----------
+    findings : Findings
+        Each design's scores and example percepts, and what became of the photos.
+    linearity : Superposition or None
+        The check that scenes add, which only the preset `paper` runs.
+
+    Examples
+    --------
+    >>> import photopsia
+    >>> sweeps = [{"pupil_mm": [2, 6]}]
+    >>> result = photopsia.study(sweeps=sweeps, size_deg=0.3, train=20, test=10, progress=False)
+    >>> result
+    StudyResult(2 designs over pupil_mm, read by bayes, on 10 test windows)
+    """
 
     FILES: ClassVar[tuple[str, ...]] = ("report.html", "results.csv")
 
-    findings: Findings = field(repr=False)
-    linearity: Superposition | None = field(default=None, repr=False)
+    findings: Findings
+    linearity: Superposition | None = None
 
     @property
     def table(self) -> "pd.DataFrame":
-        """The table that results.csv holds: a row for each design and decoder or baseline."""
+        """This table, results.csv, has a row for each design and decoder or baseline.
+
+        Its errors are in squared grey levels, of 0 to 255.
+        """
         return data_frame(as_columns(self.findings.rows()))
+
+    def __repr__(self) -> str:
+        study, keys = self.findings.study, self.findings.swept_settings
+        over = f" over {', '.join(keys) if len(keys) <= 4 else f'{len(keys)} settings'}" * bool(
+            keys
+        )
+        decoders = dict.fromkeys(name for names in study.decoders_of.values() for name in names)
+        return (
+            f"StudyResult({counted(len(study.designs), 'design')}{over}, read by "
+            f"{', '.join(decoders)}, on {counted(study.test, 'test window')})"
+        )
 
     def __str__(self) -> str:
         return "\n".join(map(str, answers(self.findings)))
+
+    def figure(self) -> "Figure":
+        """The report's scores, with a row of panels for each sweep.
+
+        Without a sweep, it compares the designs or the decoders. The preset `electrodes` shows its
+        two ablations as each assumed constant is changed.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure, which pyplot does not hold. Its ``savefig`` writes PNG, SVG or PDF.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> sweeps = [{"pupil_mm": [2, 6]}]
+        >>> result = photopsia.study(sweeps=sweeps, size_deg=0.3, train=20, test=10, progress=False)
+        >>> result.figure().savefig("scores.pdf")
+        """
+        from photopsia.app.seeing.report.curves import ScorePanels, scores_figure
+        from photopsia.app.seeing.report.electrodes import variations_figure
+
+        found = self.findings
+        if found.preset == "electrodes":
+            return variations_figure(found)
+        return scores_figure([ScorePanels(found, sweep) for sweep in comparisons(found)])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the first panel of `figure`: the MSE in the first sweep, with its 95% intervals.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> sweeps = [{"pupil_mm": [2, 6]}]
+        >>> result = photopsia.study(sweeps=sweeps, size_deg=0.3, train=20, test=10, progress=False)
+        >>> result.plot().get_xlabel()
+        'pupil (mm)'
+        """
+        from photopsia.app.seeing.report.curves import ScorePanels
+        from photopsia.app.seeing.report.electrodes import draw_variations
+        from photopsia.common.report.figures import axes_or_new
+
+        found = self.findings
+        if found.preset == "electrodes":
+            return draw_variations(axes_or_new(ax, (9, 7.5)), found)
+        return ScorePanels(found, comparisons(found)[0]).draw_error(axes_or_new(ax))
+
+    def to_xarray(self) -> "xr.Dataset":
+        """The scores and their 95% intervals, over the swept settings and the decoder.
+
+        Returns
+        -------
+        xarray.Dataset
+            Its variables are the scores of `table`, such as `test_mse` and `test_mse_low`. Its
+            dimensions are the swept settings, then `decoder`, which includes the baselines. If
+            several sweeps do not fill one grid, a single dimension `design` takes the settings'
+            place, and they are coordinates along it. What was not run is NaN.
+
+        Examples
+        --------
+        >>> import photopsia
+        >>> sweeps = [{"pupil_mm": [2, 6]}]
+        >>> result = photopsia.study(sweeps=sweeps, size_deg=0.3, train=20, test=10, progress=False)
+        >>> scores = result.to_xarray()
+        >>> scores.test_mse.dims, scores.pupil_mm.units
+        (('pupil_mm', 'decoder'), 'mm')
+        """
+        from photopsia.app.studies.score_grid import score_grid
+
+        return score_grid(self.findings)
 
     def files(self) -> dict[str, bytes]:
         from photopsia.app.seeing.report.electrodes import electrodes_page
@@ -60,13 +174,9 @@ class StudyResult(FolderResult):
         return {"results.csv": csv_bytes(as_columns(found.rows())), "report.html": page}
 
     def _preview(self) -> Preview:
-        from photopsia.app.seeing.report.curves import score_curves
-
-        study = self.findings.study
-        swept = [sweep for sweep in study.sweeps if sweep.varied]
-        keys = dict.fromkeys(key for sweep in swept for key in sweep.varied)
+        keys = self.findings.swept_settings
         table = self.table[[*keys, "decoder", "test_mse", "test_ssim", "test_r2"]]
-        figure = score_curves(self.findings, swept[0]) if swept else None
+        figure = self._figure_png()
         return Preview(figure, table[~table.decoder.isin((*BASELINES, HEALTHY))], rows=60)
 
 
