@@ -7,17 +7,17 @@ from photopsia.anatomy import topography
 from photopsia.app.design import CONSTANTS, Design, Value
 from photopsia.app.seeing.report import labels
 from photopsia.app.studies.outcomes import HEALTHY, Findings
-from photopsia.app.studies.presets import CONTEST
+from photopsia.app.studies.presets import ABLATIONS
 from photopsia.common.report.wording import Answer, number
 from photopsia.evaluation.intervals import Estimate
 
-NO_AXONS, SEPARABLE = CONTEST
-CONDITIONS = {"real": {}, **CONTEST, "both": {**CONTEST[NO_AXONS], **CONTEST[SEPARABLE]}}
+NO_AXONS, SEPARABLE = ABLATIONS
+CONDITIONS = {"real": {}, **ABLATIONS, "both": {**ABLATIONS[NO_AXONS], **ABLATIONS[SEPARABLE]}}
 
 
 @dataclass(frozen=True)
 class Variation:
-    """R² under each idealisation, with one constant changed."""
+    """R² under each ablation, with one constant changed."""
 
     constant: str
     value: Value
@@ -29,8 +29,8 @@ class Variation:
         return self.scores[SEPARABLE] - self.scores[NO_AXONS]
 
 
-class Contest:
-    """Reads the preset's findings. `rows` are the real array at each place, strategy and brain."""
+class Ablation:
+    """Reads the preset's findings. `rows` are the real array at each place, encoder and brain."""
 
     def __init__(self, findings: Findings, decoder: str) -> None:
         self._findings, self._decoder = findings, decoder
@@ -49,17 +49,17 @@ class Contest:
         return self._findings.designs[design].decoders[name or self._decoder].scores[column]
 
     def conditions(self, row: Design) -> dict[str, Design]:
-        """The real array and its idealisations."""
+        """The real array and its ablations."""
         return {name: row.replace(**changes) for name, changes in CONDITIONS.items()}
 
     def variations(self) -> list[Variation]:
         """First the constants as assumed, then each one changed."""
         assumed = self.conditions(self.places[-1])
-        found = [Variation("", "", {name: self.score(assumed[name]) for name in CONTEST})]
+        found = [Variation("", "", {name: self.score(assumed[name]) for name in ABLATIONS})]
         for sweeps in zip(self._varied[::2], self._varied[1::2], strict=True):
             constant = next(key for key in sweeps[0].keys if key in CONSTANTS)
             for designs in zip(*(sweep.designs for sweep in sweeps), strict=True):
-                scores = dict(zip(CONTEST, map(self.score, designs), strict=True))
+                scores = dict(zip(ABLATIONS, map(self.score, designs), strict=True))
                 found.append(Variation(constant, designs[0].settings[constant], scores))
         return found
 
@@ -80,7 +80,7 @@ class Contest:
         real = self.places[0]
         plain, adapted = real.replace(strategy="brightness"), real.replace(brain="adapted")
         yield Answer(
-            "Strategy and brain",
+            "Encoder and readout",
             f"{_place_name(real)}, optimised pulses explain {_share(self.score(real))} and the "
             f"best brightness mapping {_share(self.score(plain))}. Once the brain has adapted, "
             f"they explain {_share(self.score(adapted))} and "

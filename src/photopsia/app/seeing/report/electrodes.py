@@ -1,16 +1,14 @@
 """The report of the preset `electrodes`."""
 
-from collections.abc import Sequence
-
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from photopsia.app.design import Design
 from photopsia.app.seeing.report import labels
-from photopsia.app.seeing.report.ablation import CONDITIONS, Contest, Variation
+from photopsia.app.seeing.report.ablation import CONDITIONS, Ablation
 from photopsia.app.seeing.report.answers import lead_decoder
 from photopsia.app.seeing.report.study import shared_values
 from photopsia.app.studies.outcomes import Findings
-from photopsia.app.studies.presets import CONTEST
+from photopsia.app.studies.presets import ABLATIONS
 from photopsia.common.report.colours import PALETTE
 from photopsia.common.report.figures import png
 from photopsia.common.report.pages import render
@@ -18,21 +16,31 @@ from photopsia.common.report.pages import render
 
 def electrodes_page(findings: Findings) -> bytes:
     """The answer, its table, the percepts, and how it moves with the assumed constants."""
-    contest = Contest(findings, lead_decoder(findings))
+    ablation = Ablation(findings, lead_decoder(findings))
     return render(
         __package__,
         "electrodes.html",
         **shared_values(findings),
-        contest=contest,
+        ablation=ablation,
         conditions=list(CONDITIONS),
-        variations=_variations_figure(contest.variations(), contest.places[-1]),
+        variations=png(variations_figure(findings)),
     )
 
 
-def _variations_figure(variations: Sequence[Variation], assumed: Design) -> bytes:
-    figure = Figure(figsize=(9, 0.24 * len(variations) + 1), layout="constrained")
-    axes, rows = figure.subplots(), range(len(variations))
-    for name, colour in zip(CONTEST, PALETTE, strict=False):
+def variations_figure(findings: Findings) -> Figure:
+    """The same as `draw_variations`, in a figure that is tall enough for its rows."""
+    figure = Figure(layout="constrained")
+    axes = draw_variations(figure.subplots(), findings)
+    figure.set_size_inches(9, 0.24 * len(axes.get_yticks()) + 1)
+    return figure
+
+
+def draw_variations(axes: Axes, findings: Findings) -> Axes:
+    """R² under each ablation, with a row for each changed constant."""
+    ablation = Ablation(findings, lead_decoder(findings))
+    variations, assumed = ablation.variations(), ablation.places[-1]
+    rows = range(len(variations))
+    for name, colour in zip(ABLATIONS, PALETTE, strict=False):
         scores = [variation.scores[name] for variation in variations]
         axes.axvline(scores[0].value, color=colour, linewidth=0.8, alpha=0.5)
         axes.plot([score.value for score in scores], rows, "o", color=colour, label=name)
@@ -46,5 +54,5 @@ def _variations_figure(variations: Sequence[Variation], assumed: Design) -> byte
     axes.set(ylim=(len(variations) - 0.5, -0.5), xlim=(min(0, axes.dataLim.xmin), 1), xlabel="R²")
     axes.grid(axis="y", alpha=0.2)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return png(figure)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return axes
