@@ -1,7 +1,8 @@
 # Needs only Python, git and make: uv is installed into .tools, the packages into .venv.
+# uv uses the Python that .python-version names.
 PYTHON ?= python3
 UV := .tools/bin/uv
-RUN := $(UV) run --locked --python $(PYTHON)
+RUN := $(UV) run --locked
 
 .PHONY: demo test lint benchmark wheel
 

@@ -31,7 +31,9 @@ def _physics(lights):
             for scenes in (lights, mirrored)
         )
         errors = [relative_rms(ours, whole)]
-        errors += [max(map(relative_rms, ours, reference)) for reference in (whole, same)]
+        errors += [
+            max(map(relative_rms, ours, reference, strict=True)) for reference in (whole, same)
+        ]
         across = np.linspace(-0.85, 0.85, 401)
         curcio = topography.cones_per_deg2(x_deg + across, across[:, None]).mean() * 1.7**2
         counts = (f"{count:,.0f}" for count in (len(eye.mosaic), curcio))

@@ -334,7 +334,6 @@ def test_memory_grows_no_faster_than_the_cells(settings, width_deg, least):
     assert large < 1.2 * small
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.13"])
 @pytest.mark.parametrize(
     ("system", "machine", "tag"),
     [
@@ -343,7 +342,8 @@ def test_memory_grows_no_faster_than_the_cells(settings, width_deg, least):
         ("win32", "AMD64", "win_amd64"),
     ],
 )
-def test_installing_needs_no_compiler(python, system, machine, tag):
+def test_installing_needs_no_compiler(system, machine, tag):
+    python = (ROOT / ".python-version").read_text().strip()
     project, lock = (
         tomllib.loads((ROOT / name).read_text("utf-8")) for name in ("pyproject.toml", "uv.lock")
     )

@@ -64,7 +64,7 @@ def run(seeds=SEEDS, prior_seeds=PRIOR_SEEDS):
                 [_errors(one, priors.values()) for one in people], 0, -1
             )
             for name, errors in zip(priors, transferred, strict=True):
-                rows.append((mechanism, name, *map(paired_ratio, errors, alone)))
+                rows.append((mechanism, name, *map(paired_ratio, errors, alone, strict=True)))
     header = ("mechanism", "prior subjects", *(f"at {count} a contact" for count in COUNTS))
     print_table("Squared error with a prior, as a share of that without", header, rows)
 

@@ -30,7 +30,9 @@ def test_baselines_broadcast_to_the_same_scores():
     for baseline in (targets.mean(axis=0)[None], targets.mean(axis=(1, 2), keepdims=True)):
         whole = np.broadcast_to(baseline, targets.shape)
         _, ssim, centre = Scorer(targets).score(baseline, 10)
-        assert ssim == pytest.approx(list(map(reference_ssim, targets, whole)), abs=1e-4)
+        assert ssim == pytest.approx(
+            list(map(reference_ssim, targets, whole, strict=True)), abs=1e-4
+        )
         assert centre == pytest.approx(
             np.square(whole - targets)[:, 10:20, 10:20].mean((1, 2)), 1e-4
         )

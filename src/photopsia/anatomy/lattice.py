@@ -39,7 +39,7 @@ def lattice(
     if not relaxed:
         points, numbers = _spiral(density, box, turn)
         return points * mirror, numbers
-    spacing = hexagonal_spacing(density(*box.corners_deg.T)).max()
+    spacing = float(hexagonal_spacing(density(*box.corners_deg.T)).max())
     wider = box.grown(_MARGIN * spacing)
     points, numbers = _spiral(density, wider, turn)
     held = ~wider.grown(-2 * spacing).holds(points)

@@ -84,7 +84,7 @@ class Midgets:
             raise InputError(f"polarity must be ON or OFF, not {polarity!r}.")
         x, y = box.corners_deg.T
         spacing = topography.hexagonal_spacing(topography.midgets_per_deg2(x, y, eye)).max()
-        points = mosaic(POLARITIES.index(polarity), box.grown(_MARGIN * spacing), eye, seed)
+        points = mosaic(POLARITIES.index(polarity), box.grown(_MARGIN * float(spacing)), eye, seed)
         nearest = KDTree(points).query(cones.places_deg)[1]
         kept = box.holds(points) & ~topography.in_blind_spot(points[:, 0], points[:, 1], eye)
         kept[nearest] = True

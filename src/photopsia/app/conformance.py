@@ -54,7 +54,7 @@ def check_encoder(encoder: Any, design: Design | None = None) -> None:
     first = list(map(asked, pictures))
     again = list(map(asked, pictures[::-1]))[::-1]
     _require(
-        all(map(np.array_equal, first, again)),
+        all(map(np.array_equal, first, again, strict=True)),
         "The encoder gave other pulses for the same picture. It must keep no memory, and any "
         "random numbers need a fixed seed.",
     )

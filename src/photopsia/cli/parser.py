@@ -41,12 +41,6 @@ class _Parser(argparse.ArgumentParser):
                 option = word.partition("=")[0]
                 close = difflib.get_close_matches(option, self._option_string_actions, n=1)
                 self.error(f"unknown option {option}" + "".join(f" (try {c})" for c in close))
-        # Before Python 3.12, an optional argument is given up on at the first option.
-        for action in self._get_positional_actions():
-            if unknown and action.nargs in ("?", "*") and action.dest not in found:
-                one = action.nargs == "?"
-                setattr(found, action.dest, unknown[0] if one else unknown)
-                unknown = unknown[1:] if one else []
         return found, unknown
 
 

@@ -51,7 +51,7 @@ class Cluster:
         for future in as_completed(list(futures), loop=self._client.loop):
             try:
                 result = future.result()
-            except (_WrongWorker, ImportError):
+            except _WrongWorker, ImportError:
                 raise InputError(
                     f"A worker has another photopsia, or none. {_OTHER_BUILD}"
                 ) from None
@@ -105,7 +105,7 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except InputError:
         raise
-    except (OSError, ValueError, TypeError, NotImplementedError):
+    except OSError, ValueError, TypeError, NotImplementedError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Give the address that 'dask scheduler' "
             "printed, such as tcp://127.0.0.1:8786."

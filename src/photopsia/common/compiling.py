@@ -1,14 +1,12 @@
 """Inner loops that Numba compiles on first use."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiler(**options: Any) -> Callable[[Function], Function]:
+def compiler[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """A decorator. The compiled code releases the interpreter, and is cached where it can be."""
 
     def compiled(function: Function) -> Function:

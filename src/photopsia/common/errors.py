@@ -63,7 +63,7 @@ def in_range(name: str, value: Any, low: float, high: float) -> float:
     """`value` as a float, if it is a number from `low` to `high`."""
     try:
         number = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         number = math.nan
     if not low <= number <= high:
         raise InputError(f"{name} must be a number from {low:g} to {high:,.10g}, not {value!r}.")

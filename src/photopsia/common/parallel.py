@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeVar
 
 import joblib
 from rich.console import Console
@@ -16,8 +15,6 @@ from threadpoolctl import ThreadpoolController
 from photopsia.common.cluster import Cluster, connected
 from photopsia.common.errors import whole_number
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Listener = Callable[[str, int, int], object]
 """It is told a stage's name, its steps done, and its steps in all, or 0 if those are unknown."""
 
@@ -31,14 +28,14 @@ class Workers:
     cluster: Cluster | None = None
     listener: Listener | None = None
 
-    def map(
+    def map[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item], label: str
     ) -> Iterator[Result]:
         """Results in order. Few are computed ahead, so memory stays flat."""
         listed = list(items)
         return self.stream(function, listed, label, len(listed))
 
-    def stream(
+    def stream[Item, Result](
         self, function: Callable[[Item], Result], items: Iterable[Item], label: str, total: int
     ) -> Iterator[Result]:
         """`map` for items that are made only as they are needed. `total` is 0 if unknown."""
@@ -57,7 +54,7 @@ class Workers:
                 yield pending.popleft().result()
                 advance()
 
-    def map_in_processes(
+    def map_in_processes[Item, Result](
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str
     ) -> Iterator[Result]:
         """`map` for work made of many small steps, which would queue for the interpreter."""
@@ -72,7 +69,7 @@ class Workers:
                 advance()
                 yield result
 
-    def _map_on_cluster(
+    def _map_on_cluster[Item, Result](
         self,
         cluster: Cluster,
         function: Callable[[Item], Result],
@@ -112,7 +109,7 @@ class Workers:
             bars.remove_task(task)
 
 
-def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
+def _on_one_thread[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
     with ThreadpoolController().limit(limits=1):
         return function(item)
 

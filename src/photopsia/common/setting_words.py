@@ -4,11 +4,9 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from dataclasses import Field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from photopsia.common.settings import Needs
-
-Documented = TypeVar("Documented")
 
 _SYMBOLS = {
     "millimetres": "mm",
@@ -66,7 +64,7 @@ def numpydoc(declared: Any) -> str:
     return "\n".join(_entry(setting) for setting in fields(declared) if setting.metadata)
 
 
-def with_text(**texts: str) -> Callable[[Documented], Documented]:
+def with_text[Documented](**texts: str) -> Callable[[Documented], Documented]:
     """Put each text in the decorated object's docstring, where its name stands in braces."""
 
     def fill(documented: Documented) -> Documented:
@@ -79,7 +77,7 @@ def with_text(**texts: str) -> Callable[[Documented], Documented]:
     return fill
 
 
-def with_parameters(declared: Documented) -> Documented:
+def with_parameters[Documented](declared: Documented) -> Documented:
     """Put a dataclass's declared fields in its docstring, in place of ``{parameters}``."""
     return with_text(parameters=numpydoc(declared))(declared)
 

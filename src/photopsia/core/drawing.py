@@ -109,7 +109,7 @@ def draw_stimulus(ax: Axes | None, stimulus: Stimulus) -> Axes:
     axes, names = axes_or_new(ax), list(dict.fromkeys(stimulus.contact.tolist()))
     row_of = {name: row for row, name in enumerate(names)}
     rows = np.array([row_of[name] for name in stimulus.contact.tolist()], int)
-    step = max(stimulus.pulses.sum() // _MAX_PULSES_DRAWN, 1)
+    step = max(int(stimulus.pulses.sum()) // _MAX_PULSES_DRAWN, 1)
     drawn = -(-stimulus.pulses // step)
     train = np.arange(len(stimulus)).repeat(drawn)
     pulse = step * (np.arange(len(train)) - (drawn.cumsum() - drawn)[train])

@@ -4,13 +4,10 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from nicegui import app, background_tasks, run, ui
 
 from photopsia import InputError
-
-Result = TypeVar("Result")
 
 # Quicker work is finished even if overtaken, so that a drag shows something on its way.
 _LONG_SECONDS = 0.6
@@ -20,7 +17,7 @@ class _OvertakenError(Exception):
     pass
 
 
-class Follower(Generic[Result]):
+class Follower[Result]:
     """A region of the page that shows the latest work asked of it, or why that failed.
 
     Work runs on a thread, one piece at a time. What is overtaken before it starts is dropped,

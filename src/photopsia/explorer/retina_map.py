@@ -81,8 +81,10 @@ def _problem(half_deg: float, text: str | None) -> str | None:
 
 @cache
 def _anatomy(eye: str) -> dict[str, Any]:
-    x, y = (np.linspace(-half, half, 2 * half * _SAMPLES_A_DEGREE + 1) for half in _HALVES_DEG)
-    x, y = np.meshgrid(x, y[::-1])
+    across, up = (
+        np.linspace(-half, half, 2 * half * _SAMPLES_A_DEGREE + 1) for half in _HALVES_DEG
+    )
+    x, y = np.meshgrid(across, up[::-1])
     density = np.log(photopsia.cones_per_mm2(x, y, eye))
     levels = np.interp(density, (density.min(), density.max()), (_LIGHTEST, _DARKEST))
     blind = photopsia.in_blind_spot(x, y, eye)

@@ -4,14 +4,13 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from nicegui import events, ui
 
 from photopsia import InputError
 from photopsia.common.report.pages import render
 
-Read = TypeVar("Read")
 Uploaded = Sequence[tuple[str, bytes]]
 """Each file's name and content."""
 
@@ -101,7 +100,7 @@ def drop_zone(label: str, several: bool, take: Callable[[Uploaded], object]) -> 
         ui.element("q-uploader-add-trigger").classes("hidden")
 
 
-def read_uploads(files: Uploaded, read: Callable[[list[Path]], Read]) -> Read:
+def read_uploads[Read](files: Uploaded, read: Callable[[list[Path]], Read]) -> Read:
     """The files are on disk, in a private folder, only while they are read."""
     if len({name.casefold() for name, _ in files}) < len(files):
         raise InputError("Two of the files have one name. Rename one.")

@@ -164,7 +164,7 @@ class Eye(ForwardModel):
         >>> np.array_equal(eye.absorb(white, draw=0), eye.absorb(white, draw=1))
         False
         """
-        if (brightest := np.max(light)) > _MAX_LIGHT:
+        if (brightest := np.asarray(light).max()) > _MAX_LIGHT:
             raise InputError(
                 f"Light runs from 0 to 1, not to {brightest:g}. Convert with to_light."
             )

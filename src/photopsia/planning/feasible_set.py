@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy.special import logit
@@ -18,8 +17,6 @@ _PROBING_CHANCE, _SURE_CHANCE = 0.6, 0.9
 _TRAINS_TRIED = 8
 # So that a train with a single allowed current can still be drawn.
 _LEAST_WIDTH = 1e-3
-
-Choices = TypeVar("Choices", bound=Sized)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +56,7 @@ class FeasibleSet:
             )
             given = history.stimuli.values[rows]
             envelope = Envelope.tested(exposure, given, settings, own, beyond_tested)
-            most = _multiples(exposure.trials, threshold, contact).max(initial=0)
+            most = float(_multiples(exposure.trials, threshold, contact).max(initial=0))
             above, unseen = _multiples(given, threshold, contact), history.seen[rows] == 0
             if limit := own.max_thresholds:
                 # Another volunteer's threshold must not set a dose, so the faintest report does.
@@ -122,7 +119,7 @@ def _faintest(model: FittedModel, seen: Floats, unseen: Floats, probing: bool) -
     return float(min(least, np.median(seen)))
 
 
-def usable(
+def usable[Choices: Sized](
     choices: dict[str, Choices],
     notes: list[str],
     problem: str = "No stimulus within the limits is likely to be seen",

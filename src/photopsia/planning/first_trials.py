@@ -71,8 +71,8 @@ class Ladder:
         for stimulus in stimuli:
             rising = multiple < top and not (stepped and multiple >= 1)
             multiple *= MAX_RISE if rising else 1
-            high_ua = np.min(
-                [self._high_ua, self._next_ua(reached), multiple * threshold_ua], axis=0
+            high_ua = np.minimum(self._high_ua, self._next_ua(reached)).clip(
+                max=multiple * threshold_ua
             )
             currents = self._envelope.settable(high_ua, low_ua, high_ua * (1 + 1e-12))
             gains = np.fmax(np.log(np.minimum(currents[:, None], self._high_ua) / tested_ua), 0)

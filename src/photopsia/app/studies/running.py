@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from photopsia.evaluation.patches import PatchDataset
 from photopsia.eye.cones import window_mosaic
 from photopsia.eye.retina import Retina
 
-Result = TypeVar("Result")
 Finished = tuple[Design, DesignOutcome | str]
 """A design with its outcome, or with why it failed."""
 
@@ -92,7 +90,7 @@ def _run_eye(
         yield from run(alike)
 
 
-def _or_why(work: Callable[[], Result]) -> Result | str:
+def _or_why[Result](work: Callable[[], Result]) -> Result | str:
     try:
         return work()
     except Exception as error:  # Whatever stops one design must not stop the others.

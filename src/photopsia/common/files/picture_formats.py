@@ -43,7 +43,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
                 check_size(*image.size)
                 _add_colour_codes(image, head)
                 yield image
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise _too_large("it is too large") from None

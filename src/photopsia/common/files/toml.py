@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from photopsia.common.errors import InputError
 from photopsia.common.files.text import decode, read_bytes
@@ -16,10 +16,8 @@ _HINTS = {
     "\u00a0\u3000": " Replace no-break and wide spaces with plain ones.",
 }
 
-Meaning = TypeVar("Meaning")
 
-
-def read_toml(path: Path, interpret: Callable[[dict[str, Any]], Meaning]) -> Meaning:
+def read_toml[Meaning](path: Path, interpret: Callable[[dict[str, Any]], Meaning]) -> Meaning:
     """What `interpret` makes of a file's content. Any mistake names the file."""
     text = decode(read_bytes(path, MAX_TOML_MB), path)
     try:

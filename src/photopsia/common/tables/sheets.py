@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from python_calamine import CellError
 
@@ -19,7 +19,7 @@ from photopsia.common.tables.formatting import Formatting
 if TYPE_CHECKING:
     import pandas as pd
 
-TableSource: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+type TableSource = str | os.PathLike[str] | pd.DataFrame
 Cell = str | float
 Row = tuple[int, list[Cell]]
 

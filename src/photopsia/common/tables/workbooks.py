@@ -50,7 +50,7 @@ def sheets(content: bytes, path: Path) -> Iterator[tuple[str, list[list[Any]], F
             if about.visible != SheetVisibleEnum.Visible:
                 own.hidden.update(range(1, len(rows) + 1))
             yield about.name, rows, own
-    except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
         raise InputError(

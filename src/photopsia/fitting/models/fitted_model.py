@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,7 +20,6 @@ from photopsia.fitting.trials import POSITION, Feature
 
 _FEWEST_PLACES = 3
 _MOST_NAMED = 10
-AnyModel = TypeVar("AnyModel", bound="FittedModel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +130,7 @@ class FittedModel:
         return self.history.exposures(self.transformer.threshold)
 
 
-def storable(model: AnyModel) -> AnyModel:
+def storable[AnyModel: "FittedModel"](model: AnyModel) -> AnyModel:
     """The model without the user's own estimators, which are code and so are never stored."""
     if not set(model.own_names) & set(model.names):
         return model

@@ -9,7 +9,7 @@ from photopsia.common.errors import InputError
 from photopsia.common.seeds import Stream, generator
 from photopsia.core.trains import STIMULUS
 from photopsia.fitting.models.catalogue import DEFAULT, MODELS, FeatureTransformer
-from photopsia.fitting.models.fitted_model import AnyModel, FittedModel, Predictor, estimator_for
+from photopsia.fitting.models.fitted_model import FittedModel, Predictor, estimator_for
 from photopsia.fitting.models.history import History
 from photopsia.fitting.models.prior import PriorSubject
 from photopsia.fitting.models.protocol import MIN_TRIALS
@@ -61,7 +61,7 @@ def unvalidated(trials: Trials, measured: Evidence | None) -> FittedModel:
     return refitted(blank, history)
 
 
-def refitted(model: AnyModel, history: History) -> AnyModel:
+def refitted[AnyModel: FittedModel](model: AnyModel, history: History) -> AnyModel:
     """The threshold and each contact's process, as `fit` would find them for this history."""
     contacts = list(history.rows)
     mapped = [c for c in contacts if c in model.mapped or len(history.placed(c)) >= MIN_TRIALS]

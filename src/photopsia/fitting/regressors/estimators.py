@@ -208,7 +208,7 @@ class GaussianRegressor(_Regressor):
         mean : ndarray, shape (rows,) or (rows, outputs)
             In the unit of `y`.
         std : ndarray
-            That of a new report, with its noise, in the same shape and unit. Only with `return_std`.
+            That of a new report, with its noise, in that shape and unit. Only with `return_std`.
 
         Examples
         --------
@@ -236,7 +236,7 @@ class Hybrid(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # type: ignore
         estimator : regressor
             It sees the first input less its threshold, and the other inputs as they are.
         threshold : callable
-            It is called with each of the other inputs, and returns the threshold in the first input's
+            Given each of the other inputs, it returns the threshold in the first input's
             unit. For stimuli in µA, pass ``partial(perception_threshold_ua, contact=90)``.
 
         Attributes

@@ -75,8 +75,8 @@ def draw_predictions(
         axes = draw_places(ax, columns, groups, "Predicted places" + ", with 90% intervals" * few)
         x, y = (_bounded(columns, name) for name in ("x_deg", "y_deg"))
         for _, own, colour in _by_group(groups) if few else ():
-            axes.hlines(y[0, own], *x[1:, own], colors=colour, alpha=0.3)
-            axes.vlines(x[0, own], *y[1:, own], colors=colour, alpha=0.3)
+            axes.hlines(y[0, own], x[1, own], x[2, own], colors=colour, alpha=0.3)
+            axes.vlines(x[0, own], y[1, own], y[2, own], colors=colour, alpha=0.3)
         return axes
     numbers = [feature.columns[0] for feature in features if not feature.classes]
     column = [*numbers, *(f"{feature.name}_probability" for feature in features), SEEN][0]
@@ -84,7 +84,8 @@ def draw_predictions(
     for name, own, colour in _by_group(groups):
         axes.scatter(rows[own], np.asarray(columns[column])[own], 14, color=colour, label=name)
         if numbers:
-            axes.vlines(rows[own], *_bounded(columns, column)[1:, own], colors=colour, alpha=0.3)
+            _, low, high = _bounded(columns, column)[:, own]
+            axes.vlines(rows[own], low, high, colors=colour, alpha=0.3)
     axes.set(
         xlabel="stimulus", ylabel="probability of being seen" if column == SEEN else plain(column)
     )

@@ -89,8 +89,9 @@ def reach_map(drawing: Drawing) -> Figure:
 def draw_percept(ax: Axes | None, drawing: Drawing) -> Axes:
     """All the trains' expected light, with a dot at each one's predicted place."""
     axes, light, extent = axes_or_new(ax), drawing.light(), drawing.view.extent_deg
-    axes.imshow(light, "gray", vmin=0, vmax=light.max() or 1, extent=extent)
-    axes.scatter(*drawing.places_deg.T, 4, PALETTE[1], linewidths=0)
+    axes.imshow(light, "gray", vmin=0, vmax=float(light.max()) or 1, extent=extent)
+    x_deg, y_deg = drawing.places_deg.T
+    axes.scatter(x_deg, y_deg, s=4, c=PALETTE[1], linewidths=0)
     axes.set(xlabel="x (°)", ylabel="y (°)", xlim=extent[:2], ylim=extent[2:])
     axes.set_title(f"The predicted percept of {len(drawing.schedule):,} trains", fontsize=10)
     return axes

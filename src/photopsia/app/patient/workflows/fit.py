@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -230,8 +230,8 @@ class UpdateResult:
         return datasets.table_dataset(stimuli | answers, "trial", stimuli)
 
 
-ModelSource: TypeAlias = str | os.PathLike[str] | FitResult | UpdateResult | PatientModel
-TrialSource: TypeAlias = "TableSource | VolunteerResult"
+type ModelSource = str | os.PathLike[str] | FitResult | UpdateResult | PatientModel
+type TrialSource = TableSource | VolunteerResult
 
 
 def model_of(fitted: ModelSource) -> PatientModel:

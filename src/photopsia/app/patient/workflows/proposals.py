@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.planning.envelope import Envelope
 
 Table = dict[str, np.ndarray]
-LimitSource: TypeAlias = Limits | Mapping[str, Any] | str | os.PathLike[str] | None
+type LimitSource = Limits | Mapping[str, Any] | str | os.PathLike[str] | None
 
 _WIDENING = (
     *("min_current_ua", "max_current_ua", "durations_us", "min_pulses", "max_pulses"),

@@ -35,7 +35,7 @@ class Checkpoint:
         """The stored outcome, unless there is none or it is damaged."""
         try:
             return _outcome(read_arrays(self.folder / _name(cause)), mosaic)
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return None
 
     def store(self, cause: Mapping[str, Any], outcome: DesignOutcome) -> None:

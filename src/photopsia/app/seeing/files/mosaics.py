@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from photopsia.common.tables.reading import read_table
 from photopsia.common.tables.sheets import TableSource
 from photopsia.common.tables.table import Table, is_missing
 
-MosaicSource: TypeAlias = "Mosaic | TableSource | None"
+type MosaicSource = Mosaic | TableSource | None
 
 
 def _place_columns(unit: str, units: Mapping[str, float]) -> tuple[Column, ...]:

@@ -148,7 +148,7 @@ class ScorePanels:
             )
             style: dict[str, Any] = {"color": series.colour, "linewidth": 1.5}
             self._mark(axes, places, [e.value for e in test], ("o-", "o"), series.label, **style)
-            faint = style | {"linewidth": 1, "alpha": 0.6, "fillstyle": "none"}
+            faint: dict[str, Any] = style | {"linewidth": 1, "alpha": 0.6, "fillstyle": "none"}
             self._mark(axes, places, [e.value for e in train], ("--", "o"), **faint)
             if not self._findings.illustrative:
                 low, high = np.array([estimate.interval for estimate in test]).T
