@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from photopsia.app.patient.files.stacks import MAX_TABLES
 from PIL import Image
 
 import photopsia
 from benchmarks.measuring import print_table
 from photopsia.anatomy.activation_curves import MAX_DISTANCES
 from photopsia.anatomy.mosaic import MAX_CONES
+from photopsia.app.patient.files.joined_tables import MAX_TABLES
 from photopsia.app.patient.files.models import model_files
 from photopsia.app.patient.files.trials import MAX_GROUPS, Layout, read_trials
 from photopsia.app.seeing.workflows.study import plan_study

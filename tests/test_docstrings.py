@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib import pyplot
 from numpydoc.docscrape import NumpyDocString
@@ -203,7 +204,9 @@ def test_the_examples_run(name, tmp_path_factory, monkeypatch):
     for entry in EXAMPLES[name]:
         monkeypatch.chdir(tmp_path_factory.mktemp("example"))
         test = doctest.DocTestParser().get_doctest(entry.text, {}, entry.label, None, None)
-        runner.run(test, out=report.append)
+        # Importing colour-science, as other tests do, changes how arrays print.
+        with np.printoptions(legacy=False):
+            runner.run(test, out=report.append)
         pyplot.close("all")
     assert not runner.failures, "".join(report)
     assert runner.tries > 0

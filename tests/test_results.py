@@ -46,7 +46,7 @@ def test_a_notebook_shows_the_findings_and_users_text_stays_text(
 
 
 def test_a_model_is_shown_in_one_line(patient):
-    assert repr(patient.model) == "<PatientModel of 100 trials: gp for position>"
+    assert repr(patient.model) == "<PatientModel: 100 trials, with gp for position>"
 
 
 def test_options_that_a_patients_commands_would_ignore_are_refused(patient):

@@ -82,7 +82,8 @@ def _names(code: CodeType) -> Iterator[str]:
 def _is_written(name: str, member: Any) -> bool:
     """Whether a class's author wrote this member, and not Python or `dataclass`."""
     if isinstance(member, FunctionType):
-        return "__create_fn__" not in inspect.unwrap(member).__code__.co_qualname
+        made_by = inspect.unwrap(member).__code__.co_qualname
+        return "__create_fn__" not in made_by and name != "__annotate_func__"
     by_python = name.startswith(("__", "_abc_")) or inspect.isdatadescriptor(member)
     return isinstance(member, _MEMBERS) or not by_python
 

@@ -101,6 +101,7 @@ class Result(ABC):
     def _protection(cls, sources: tuple[Path, ...]) -> folders.Protection:
         return folders.Protection(sources)
 
+    @abstractmethod
     def figure(self) -> "Figure":
         """Its whole figure, with every panel.
 
@@ -114,8 +115,8 @@ class Result(ABC):
         >>> import numpy as np, photopsia
         >>> photopsia.see(np.eye(4), size_deg=0.2).figure().savefig("figure.svg")
         """
-        raise NotImplementedError
 
+    @abstractmethod
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw its main panel.
 
@@ -136,8 +137,8 @@ class Result(ABC):
         >>> result.plot().get_xlabel()
         'error of the sum (% of the mean response)'
         """
-        raise NotImplementedError
 
+    @abstractmethod
     def to_xarray(self) -> "xr.DataArray | xr.Dataset":
         """Its numbers, with their coordinates.
 
@@ -153,7 +154,6 @@ class Result(ABC):
         >>> result.to_xarray().percent_error.dims
         ('comparison',)
         """
-        raise NotImplementedError
 
     def _figure_png(self) -> bytes:
         from photopsia.common.report.figures import png
@@ -176,6 +176,11 @@ class FolderResult(Result):
 
     Only some runs write the `OPTIONAL` ones. Saving removes the files of the commands that it
     `OUTDATES`.
+
+    Attributes
+    ----------
+    record : dict
+        All that decides its numbers: the settings, the seed, and fingerprints of the inputs.
     """
 
     FILES: ClassVar[tuple[str, ...]]
@@ -186,7 +191,7 @@ class FolderResult(Result):
 
     @property
     def shown_file(self) -> str:
-        """This is the name of the saved file to open first."""
+        """The name of the saved file to open first."""
         return self.FILES[0]
 
     @classmethod
@@ -219,13 +224,19 @@ class FolderResult(Result):
 
 @dataclass(frozen=True, eq=False)
 class TableResult(Result):
-    """It saves as one CSV file."""
+    """It saves as one CSV file.
+
+    Attributes
+    ----------
+    columns : mapping of str to array_like
+        The values of `table`, by the columns' names.
+    """
 
     columns: Columns = field(repr=False, kw_only=True)
 
     @property
     def table(self) -> "pd.DataFrame":
-        """This is the table that `save` writes. A column's name ends in its unit."""
+        """The table that `save` writes. A column's name ends in its unit."""
         return data_frame(self.columns)
 
     @classmethod

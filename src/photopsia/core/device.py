@@ -58,7 +58,7 @@ class Device:
     frequency_hz : float, default 20
         Their pulse rate, in Hz.
     pulse_budget_hz : float, default 20000
-        The most pulses a second from all the electrodes together. It is counted in each frame.
+        The highest pulse rate of all the electrodes together, in Hz. It is counted in each frame.
     name : str, default "array"
         What figures and messages call it.
 

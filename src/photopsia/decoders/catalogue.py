@@ -56,6 +56,14 @@ DECODERS: Mapping[str, Callable[[DecoderInputs], Decoder]] = MappingProxyType(
         "learned": lambda given: Learned(given.eye(), workers=given.workers),
     }
 )
+"""The built-in decoders, by the names that ``decoder`` takes.
+
+Examples
+--------
+>>> import photopsia
+>>> list(photopsia.DECODERS)
+['least-squares', 'ridge', 'bayes', 'mlp', 'cnn', 'learned']
+"""
 NAMES = tuple(DECODERS)
 REGRESSIONS, NETWORKS = ("least-squares", "ridge"), tuple(BY_NAME)
 DIRECT = "direct"

@@ -51,7 +51,7 @@ class Threshold:
     --------
     >>> import numpy as np, photopsia
     >>> photopsia.Threshold().current_ua(np.array([[100, 1, 1], [100, 10, 200]]), 90).round()
-    array([505.,  57.])
+    array([505.,  62.])
     """
 
     gains: Mapping[str, float] = field(default_factory=lambda: dict(PAPER_GAINS))

@@ -29,7 +29,7 @@ def results():
         "encode": encode(fitted, letter="T", time_ms=2000),
         "blank": encode(fitted, np.zeros((8, 8))),
         "search": searched,
-        "search update": update(searched, trials[:8]),
+        "search update": update(searched, volunteer(trials=2)),
         "search predict": predict(searched, TRAINS),
         "other": other,
         "other predict": predict(other, TRAINS),

@@ -201,6 +201,15 @@ def write_file(
     return file
 
 
+def _is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, it raises the system's error for a name that cannot be looked up."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
+
+
 def _check(
     folder: Path,
     names: Collection[str],
@@ -210,10 +219,10 @@ def _check(
 ) -> None:
     elsewhere = "Choose another place with -o"
     with writing(folder):
-        existing = next(path for path in (folder, *folder.parents, Path()) if path.exists())
+        existing = next(path for path in (folder, *folder.parents, Path()) if _is_there(path))
         if not existing.is_dir():
             raise InputError(f"{existing} is a file, so {folder} cannot be a folder for results.")
-        there = {name: folder / name for name in names if (folder / name).exists()}
+        there = {name: folder / name for name in names if _is_there(folder / name)}
         for name, file in there.items():
             if not file.is_file():
                 raise InputError(f"{file} is not a plain file. {elsewhere}.")

@@ -223,35 +223,31 @@ class GaussianRegressor(_Regressor):
 
 
 class Hybrid(MetaEstimatorMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """The paper's grey box: `estimator` sees the first input less `threshold(*other_inputs)`.
+    """The grey box of Archambeau et al. 2004: a regressor on the current above threshold.
 
-    For stimuli, pass `functools.partial(perception_threshold_ua, contact=90)`.
+    Parameters
+    ----------
+    estimator : regressor
+        It sees the first input less its threshold, and the other inputs as they are.
+    threshold : callable
+        Given each of the other inputs, it returns the threshold in the first input's
+        unit. For stimuli in µA, pass ``partial(perception_threshold_ua, contact=90)``.
+
+    Attributes
+    ----------
+    estimator_ : regressor
+        The fitted copy of `estimator`.
+
+    Examples
+    --------
+    >>> import numpy as np, photopsia
+    >>> x = np.array([[10.0, 1], [20, 2], [40, 3], [45, 5]])
+    >>> model = photopsia.Hybrid(photopsia.LinearRegressor(), lambda d: 10 / d)
+    >>> round(model.fit(x, x[:, 0] - 10 / x[:, 1]).score(x, x[:, 0] - 10 / x[:, 1]), 6)
+    1.0
     """
 
     def __init__(self, estimator: Any, threshold: Callable[..., Floats]) -> None:
-        """The grey box of Archambeau et al. 2004: a regressor on the current above threshold.
-
-        Parameters
-        ----------
-        estimator : regressor
-            It sees the first input less its threshold, and the other inputs as they are.
-        threshold : callable
-            Given each of the other inputs, it returns the threshold in the first input's
-            unit. For stimuli in µA, pass ``partial(perception_threshold_ua, contact=90)``.
-
-        Attributes
-        ----------
-        estimator_ : regressor
-            The fitted copy of `estimator`.
-
-        Examples
-        --------
-        >>> import numpy as np, photopsia
-        >>> x = np.array([[10.0, 1], [20, 2], [40, 3], [45, 5]])
-        >>> model = photopsia.Hybrid(photopsia.LinearRegressor(), lambda d: 10 / d)
-        >>> round(model.fit(x, x[:, 0] - 10 / x[:, 1]).score(x, x[:, 0] - 10 / x[:, 1]), 6)
-        1.0
-        """
         self.estimator = estimator
         self.threshold = threshold
 

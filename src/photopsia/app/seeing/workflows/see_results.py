@@ -62,10 +62,11 @@ class SeeResult(FolderResult):
         The cones or cells that are lost.
     network : Mlp, Cnn or None
         A newly trained network.
-    cones, cells, stimulation : pandas.DataFrame
-        The tables of the design's cones, ganglion cells and pulses, where it has them.
-    device, stimulus : Device, Stimulus
-        With an array, the device and what it gave.
+
+    Notes
+    -----
+    Where the design has them, `cones`, `cells` and `stimulation` are data frames of its cones, its
+    ganglion cells and its pulses. With an array, `device` and `stimulus` are there too.
 
     Examples
     --------
