@@ -129,16 +129,19 @@ def test_the_page_of_settings_follows_their_declarations():
     assert is_fresh, f"docs/settings.md is stale. Run: {settings_page.COMMAND}"
 
 
-def test_the_reference_has_every_setting_option_and_name():
+def test_the_reference_has_every_setting_option_and_name(capsys):
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            main([*command, "--help"])
+        return capsys.readouterr().out
+
     assert [name for name in SETTINGS if f"`{name}`" not in text_of("settings")] == []
     assert [name for name in photopsia.__all__ if f"`{name}`" not in text_of("api")] == []
-    commands = build_parser()._subparsers._group_actions[0].choices
-    options = {
-        action.option_strings[-1]
-        for command in commands.values()
-        for action in command._actions
-        if action.option_strings and action.dest not in (*SETTINGS, "help")
-    }
+    commands = re.findall(r"^    ([a-z]+) ", help_of(), re.M)
+    assert {"see", "stimulate", "explore"} <= set(commands)
+    listed = (re.findall(r"^  (?:-\w, )?--([\w-]+)", help_of(one), re.M) for one in commands)
+    names = {name for one in listed for name in one if name.replace("-", "_") not in SETTINGS}
+    options = {f"--{name}" for name in names - {"help"}}
     known = set(re.findall(r"`([\w-]+)", text_of("commands", "limits")))
     assert {*options, *commands} - known == set()
     assert f"version: {photopsia.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

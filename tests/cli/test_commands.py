@@ -8,7 +8,7 @@ import pytest
 
 import photopsia
 from photopsia.app.studies.sweeps import Study
-from photopsia.cli import main, parser
+from photopsia.cli import main
 from photopsia.common import errors as mistakes
 from photopsia.core.parameters import DECODER_NAMES
 from photopsia.decoders import catalogue
@@ -121,7 +121,13 @@ def test_help_imports_nothing_heavy_and_is_true():
     assert "numpy" not in done.stderr
     assert all(str(default) in done.stdout for default in (Study.train, Study.test))
     assert DECODER_NAMES == catalogue.NAMES
-    assert all(name in parser._MODELS for name in MODELS)
+
+
+def test_the_help_of_fit_names_every_model(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "500")
+    with pytest.raises(SystemExit):
+        main(["fit", "--help"])
+    assert ", ".join(MODELS) in capsys.readouterr().out
 
 
 def test_the_explorer_names_its_extra(monkeypatch, capsys):

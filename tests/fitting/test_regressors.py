@@ -72,7 +72,7 @@ def test_a_hybrid_sees_the_current_above_threshold():
 
 @given(st.floats(-1e3, 1e3) | st.floats(-25, 25))
 def test_the_compiled_tanh(value):
-    assert marquardt._tanh(value) == pytest.approx(np.tanh(value), abs=1e-10)
+    assert marquardt.rational_tanh(value) == pytest.approx(np.tanh(value), abs=1e-10)
 
 
 @pytest.mark.parametrize("nodes", [1, 2, 3, 5])
@@ -100,7 +100,7 @@ def test_diverged_perceptrons_are_trained_again_and_counted(monkeypatch):
 
     monkeypatch.setattr(perceptron, "STEPS", 300)
     careful = fits()
-    monkeypatch.setattr(perceptron, "_DECAYS", (0.0,))
+    monkeypatch.setattr(perceptron, "DECAYS", (0.0,))
     assert sum(model.recovered_ for model in careful) > 10
     assert worst(careful) < worst(fits()) / 2
 
@@ -128,7 +128,7 @@ def test_kernels_are_chosen_at_the_elbow_not_the_minimum():
 def test_the_process_is_scikit_learns_for_the_same_kernel():
     (x, y), (fresh, _) = wave(50, 0.2), wave(20, 0, seed=1)
     ours = gaussian.Kernel(0.8, 0.1, 0.05, np.array([1.5, 0.2, 0.01]))
-    state, residuals = gaussian._posterior(ours, x, y[:, None], np.arange(50), np.ones(50))
+    state, residuals = gaussian.conditioned(ours, x, y[:, None], np.arange(50), np.ones(50))
     state |= {"log_constants": np.log([0.8, 0.1, 0.05, *ours.relevance]), "centre": 0, "spread": 1}
     mean, deviation = gaussian.GaussianProcess().mean_and_deviation(state, fresh)
     kernel = 0.8 * kernels.Matern(1 / ours.relevance, nu=2.5) + 0.1 / 3 * kernels.DotProduct(3**0.5)
@@ -152,7 +152,9 @@ def test_the_likelihoods_gradient(monkeypatch):
 
     monkeypatch.setattr(gaussian, "minimize", checked)
     with pytest.raises(StopIteration):
-        gaussian._mode(x, np.column_stack([y, y**2]), 1.0 + np.arange(30) % 3, gaussian._start(6))
+        gaussian.likeliest_constants(
+            x, np.column_stack([y, y**2]), 1.0 + np.arange(30) % 3, np.zeros(3 + 6) - 0.5
+        )
 
 
 def test_the_process_finds_the_input_that_matters_and_its_noise():

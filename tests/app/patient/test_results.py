@@ -129,8 +129,9 @@ def test_a_model_reads_a_data_frames_headings_and_units(results):
 
 
 def test_the_users_limits_stop_what_a_faulty_planner_lets_through(results, monkeypatch):
-    fitted, limits = results["fit"], Limits(max_duty_cycle=0.05, max_charge_nc=20)
-    assert limits.check(encode(fitted, letter="T", limits=limits).stimulus) is None
+    fitted, limits = results["fit"], Limits(max_duty_cycle=0.01)
+    limits.check(kept := encode(fitted, letter="T", limits=limits).stimulus)
+    assert len(kept) > 1
     monkeypatch.setattr(doses.Budget, "spend", lambda *_: None)
     with pytest.raises(AssertionError, match="max_duty_cycle"):
         encode(fitted, letter="T", limits=limits)

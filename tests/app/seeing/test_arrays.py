@@ -18,14 +18,14 @@ SCENE = dead_leaves(64, 3)
 
 
 @pytest.fixture(scope="module")
-def contest(photo_folder):
+def ablation(photo_folder):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(presets, "_VARIED_CONSTANTS", {"spread_um": (20, 30)})
+        patch.setattr(presets, "VARIED_CONSTANTS", {"spread_um": (20, 30)})
         return study("electrodes", photos=photo_folder, design=SMALL, train=64, test=64)
 
 
-def test_what_helps_an_array(contest):
-    table = contest.table.query("spread_um == 25")
+def test_what_helps_an_array(ablation):
+    table = ablation.table.query("spread_um == 25")
     keys = ["y_deg", "polarity", "axons", "strategy", "brain"]
     r2 = table.query("decoder == 'bayes'").set_index(keys).test_r2.sort_index()
     fixed = r2.xs("fixed", level="brain")
@@ -45,17 +45,17 @@ def test_what_helps_an_array(contest):
     assert not thrown["adapted"].any()
 
 
-def test_the_report_answers_the_question(contest, tmp_path):
-    rows = contest.table.query("y_deg == 4 and strategy == 'optimised' and brain == 'fixed'")
+def test_the_report_answers_the_question(ablation, tmp_path):
+    rows = ablation.table.query("y_deg == 4 and strategy == 'optimised' and brain == 'fixed'")
     r2 = (
         rows.query("decoder == 'bayes'")
         .set_index(["polarity", "axons", "spread_um"])
         .test_r2.sort_index()
     )
     lead = r2["separate", True] - r2["mixed", False]
-    assert f"less R² without axons is {lead[25]:.2f}" in str(contest).replace("−", "-")
-    assert f"runs from {lead[[20, 30]].min():.2f}" in str(contest).replace("−", "-")
-    (page,) = shown_text(contest.save(tmp_path) / "report.html")
+    assert f"less R² without axons is {lead[25]:.2f}" in str(ablation).replace("−", "-")
+    assert f"runs from {lead[[20, 30]].min():.2f}" in str(ablation).replace("−", "-")
+    (page,) = shown_text(ablation.save(tmp_path) / "report.html")
     assert all(
         text in page
         for text in ("healthy vision", "a blank picture", "own mean", "constant is changed")

@@ -204,7 +204,7 @@ class Design:
 
     @property
     def healthy(self) -> "Design":
-        """This is the design with the same eye and window, but no array and nothing lost."""
+        """The design with the same eye and window, but no array and nothing lost."""
         intact = {name: SETTINGS[name].default for name in (*LOSS_SETTINGS, "lost_cell_share")}
         settings = self.settings | intact | ({"signal": "ganglion"} if self.electrodes else {})
         settings.pop("dpi" if "pixel_deg" in settings else "pixel_deg", None)

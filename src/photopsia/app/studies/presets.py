@@ -63,7 +63,7 @@ ABLATIONS: Mapping[str, Mapping[str, Any]] = {
 """The two idealisations whose worth the preset `electrodes` compares."""
 
 _OFF_THE_RAPHE_DEG = 4
-_VARIED_CONSTANTS = {
+VARIED_CONSTANTS = {
     "rest_hz": (5, 30),
     "peak_hz": (100, 400),
     "midget_gain_hz": (40, 150),
@@ -93,7 +93,7 @@ def _electrodes(eye: str) -> dict[str, Any]:
     real |= {"strategy": "optimised", "brain": "fixed"}
     varied = [
         {**real, **ideal, name: values}
-        for name, values in _VARIED_CONSTANTS.items()
+        for name, values in VARIED_CONSTANTS.items()
         for ideal in ABLATIONS.values()
     ]
     return {

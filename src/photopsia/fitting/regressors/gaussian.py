@@ -41,12 +41,12 @@ class GaussianProcess(Estimator):
         spread = np.sqrt(np.average((y - centre) ** 2, axis=0, weights=1 / inflation))
         spread = np.where(spread > 1e-4, spread, 1.0)
         y = (y - centre) / spread
-        logs = _mode(x[some], y[some], inflation[some], _start(x.shape[1]))
-        _, residuals = _posterior(Kernel.of(logs), x, y, some, inflation)
+        logs = likeliest_constants(x[some], y[some], inflation[some], _start(x.shape[1]))
+        _, residuals = conditioned(Kernel.of(logs), x, y, some, inflation)
         inflation = _inflation(residuals, wild)
         if inflation.max() > 2:
-            logs = _mode(x[some], y[some], inflation[some], logs)
-        state, _ = _posterior(Kernel.of(logs), x, y, some, inflation)
+            logs = likeliest_constants(x[some], y[some], inflation[some], logs)
+        state, _ = conditioned(Kernel.of(logs), x, y, some, inflation)
         scaling = {"centre": centre, "spread": spread}
         yield state | scaling | {"log_constants": logs, "inflation": inflation[some]}
 
@@ -117,7 +117,7 @@ def _inflation(residuals: Floats, deviations: float) -> Floats:
     return np.clip((size / (deviations * typical)).max(axis=1) ** 4, 1, 1e8)
 
 
-def _mode(x: Floats, y: Floats, inflation: Floats, start: Floats) -> Floats:
+def likeliest_constants(x: Floats, y: Floats, inflation: Floats, start: Floats) -> Floats:
     products = _products(x, x)
     medians, deviations = np.array([_SIGNAL, _TREND, _NOISE]).T
 
@@ -176,7 +176,7 @@ def _inverse(positive: Floats) -> tuple[Floats, float]:
     return inverse, 2 * np.log(factor.diagonal()).sum()
 
 
-def _posterior(
+def conditioned(
     kernel: Kernel, x: Floats, y: Floats, some: np.ndarray, inflation: Floats
 ) -> tuple[State, Floats]:
     """What prediction needs, and each row's residual if it alone were left out, standardised."""

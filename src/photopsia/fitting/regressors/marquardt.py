@@ -64,7 +64,7 @@ def train(
 
 
 @compiled
-def _tanh(value: float) -> float:
+def rational_tanh(value: float) -> float:
     """To 1e-10, in arithmetic that vectorises: a Padé form at an eighth, then three doublings."""
     small = min(max(value, -20.0), 20.0) / 8
     square = small * small
@@ -100,7 +100,7 @@ def _forward(
                 hidden[node, row] += weight * inputs[column, row]
         outgoing = weights[nodes * width + node]
         for row in range(rows):
-            hidden[node, row] = _tanh(hidden[node, row])
+            hidden[node, row] = rational_tanh(hidden[node, row])
             errors[row] -= outgoing * hidden[node, row]
     return _dot(errors, errors, rows)
 

@@ -10,7 +10,7 @@ from photopsia.fitting.regressors.base import Estimator, Setting, State
 MAX_NODES = 10
 STEPS, TOLERANCE = 30, 1e-5
 # A fit that diverges starts again from new weights, with the next of these weight decays.
-_DECAYS = (0.0, 0.03, 0.3, 3.0)
+DECAYS = (0.0, 0.03, 0.3, 3.0)
 _PROBES = 256
 
 
@@ -38,7 +38,7 @@ class Perceptron(Estimator):
         for setting in settings:
             networks, recovered = [], 0
             for (targets, low, high), linear_error in zip(columns, linear_errors, strict=True):
-                for decay in _DECAYS:
+                for decay in DECAYS:
                     weights = initial_weights(x.shape[1], int(setting["nodes"]), random)
                     error = train(inputs, targets, weights, decay, STEPS, TOLERANCE)
                     swing = np.abs(output(weights, probes) - (low + high) / 2).max()

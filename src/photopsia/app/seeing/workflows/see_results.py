@@ -98,7 +98,7 @@ class SeeResult(FolderResult):
 
     @property
     def percept(self) -> Grey:
-        """This is the last frame of `movie`, (rows, columns), in levels from 0 to 255."""
+        """The last frame of `movie`, (rows, columns), in levels from 0 to 255."""
         return self.movie.levels[-1]
 
     @property
@@ -304,7 +304,7 @@ class ArrayResult(SeeResult):
 
     @property
     def device(self) -> Device:
-        """This is the array, with its electrodes' places in degrees and its limits."""
+        """The array, with its electrodes' places in degrees and its limits."""
         return self.prosthesis.device
 
     @property
