@@ -17,7 +17,7 @@ def device(**options):
 trains = st.tuples(
     st.sampled_from(["A1", "a2", "B1"]),
     st.floats(0, 5000),
-    st.sampled_from([25, 100, 450, 4000, 70_000]),
+    st.sampled_from([25, 100, 450, 4000, 40_000]),
     st.integers(1, 400),
     st.sampled_from([0.7, 10, 30, 333, 5000]),
     st.sampled_from([0, 0.1, 33.3, 100, 199.99, 250]),
@@ -62,6 +62,10 @@ def test_whatever_is_asked_the_device_keeps_its_limits(stimulus, budget_hz, dens
     charge_uc, area_cm2 = table.current_ua * table.duration_us / 1e6, AREA_MM2 / 100
     assert (charge_uc / area_cm2 <= density * (1 + 1e-9)).all()
     assert (np.log10(charge_uc**2 / area_cm2 + 1e-300) < 1.85).all()
+    busy_ms = (table.pulses * table.duration_us / 500).groupby(
+        [table.contact, table.time_ms // 100]
+    )
+    assert ((busy_ms.sum() <= 100.001) | (busy_ms.size() == 1)).all()
     assert (table.current_ua[table.contact == "B1"] <= 7).all()
     assert works or "A2" not in set(table.contact)
     assert (table.groupby(table.time_ms // 100).pulses.sum() <= budget_hz / 10).all()
@@ -71,6 +75,32 @@ def test_whatever_is_asked_the_device_keeps_its_limits(stimulus, budget_hz, dens
     assert found.charge_nc @ found.pulses <= stimulus.charge_nc @ stimulus.pulses * (1 + 1e-9)
     assert ours.check(found).table.equals(table)
     assert ours.limited(found).table.equals(table)
+
+
+def test_pulses_that_are_listed_one_by_one_are_thinned_evenly():
+    in_turn = Stimulus(["A1", "A2"] * 20, 5, 100, time_ms=np.arange(40))
+    assert np.bincount(device(pulse_budget_hz=200).limited(in_turn).electrode).tolist() == [10, 10]
+    crowded = Stimulus("A1", 5, 500, time_ms=np.linspace(0, 99, 120))
+    assert device().limited(crowded).pulses.sum() == 100
+
+
+def test_what_a_device_could_not_keep_to_is_refused():
+    edited = Stimulus("A1", 5, 100)
+    edited.current_ua[0] = np.nan
+    for attempt, message in (
+        (lambda: device().check(edited), "it is NaN"),
+        (lambda: device().limited(Stimulus("A1", 5, 100, drives="ON")), "polarity = separate"),
+        (lambda: device().check(Stimulus("A1", 0.01, 60_000)), "must fit in a frame"),
+        (lambda: device(limits={"max_duty_cycle": 0.5}).limited(edited[:0]), "one frame at a time"),
+        (
+            lambda: device(limits={"contact_area_mm2": 1e-6}).check(Stimulus("A1", 50, 100)),
+            "Shannon",
+        ),
+        (lambda: device(frequency_hz=5), "multiple of 10 Hz"),
+        (lambda: device(working=["yes", "no", "no"]), "True or False"),
+    ):
+        with pytest.raises(InputError, match=message):
+            attempt()
 
 
 def test_the_budget_is_shared_evenly():

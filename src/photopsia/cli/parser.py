@@ -245,7 +245,11 @@ def _add_limits(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--limits", metavar="FILE", help="the patient's limits by contact, in TOML")
     add("--beyond-tested", action="store_true", help="let the limits widen what was tested too")
-    add("--contacts", metavar="NAME,...", help="only these (default: all; at first 0,90,180,270)")
+    add(
+        "--contacts",
+        metavar="NAME,...",
+        help="only these (default: all; with no trials yet, 0,90,180,270)",
+    )
     for setting in fields(LimitSettings):
         _add_setting(group, setting)
 

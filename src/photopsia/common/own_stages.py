@@ -144,5 +144,7 @@ def _name_of(given: Any) -> str:
     else:
         # A class that was defined inside a function has that function in its repr.
         text, plain = re.sub(r"^[\w.]*<locals>\.", "", repr(given)), type(given).__name__
+        if steps := getattr(given, "named_steps", None):  # A scikit-learn pipeline.
+            plain += f"({', '.join(type(step).__name__ for step in steps.values())})"
     text = " ".join(text.split()).removesuffix("()")
     return text if len(text) <= _MAX_NAME and " at 0x" not in text else plain

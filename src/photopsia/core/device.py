@@ -11,9 +11,17 @@ from scipy.spatial import KDTree
 
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.errors import InputError, in_range
+from photopsia.common.report.wording import counted
 from photopsia.core import limit_checks
 from photopsia.core.limits import Limits
-from photopsia.core.stimulus import Stimulus, cut_at_frames, frame_of, pulses_before, refuse_rows
+from photopsia.core.stimulus import (
+    DRIVES,
+    Stimulus,
+    cut_at_frames,
+    frame_of,
+    pulses_before,
+    refuse_rows,
+)
 from photopsia.core.trains import label
 from photopsia.core.window import Window
 
@@ -56,9 +64,11 @@ class Device:
     phase_us : float, default 100
         The phase of the trains that `trains` makes, in µs.
     frequency_hz : float, default 20
-        Their pulse rate, in Hz.
+        Their pulse rate, in Hz. A frame must hold a whole number of their periods.
     pulse_budget_hz : float, default 20000
         The highest pulse rate of all the electrodes together, in Hz. It is counted in each frame.
+    separates_polarity : bool, default False
+        Whether a pulse may drive ON or OFF cells alone, as no real one is known to.
     name : str, default "array"
         What figures and messages call it.
 
@@ -85,12 +95,16 @@ class Device:
     phase_us: float = PHASE_US
     frequency_hz: float = 20.0
     pulse_budget_hz: float = 20_000.0
+    separates_polarity: bool = False
     name: str = "array"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(map(str, self.names)))
         if not 0 < len(set(self.names)) == len(self):
             raise InputError("A device needs electrodes, each with a name of its own.")
+        object.__setattr__(self, "limits", Limits.of(self.limits))
+        if np.asarray(self.working).dtype.kind not in "biu":
+            raise InputError("working takes True or False for each electrode.")
         for name in ("x_deg", "y_deg", "area_mm2", "threshold_ua", "working"):
             values = np.array(getattr(self, name), bool if name == "working" else float)
             is_known = name == "threshold_ua" or np.isfinite(values).all()
@@ -101,6 +115,11 @@ class Device:
         in_range("area_mm2", self.area_mm2.min(), 1e-9, 1e4)
         for name in ("pitch_deg", "frame_ms", "phase_us", "frequency_hz", "pulse_budget_hz"):
             object.__setattr__(self, name, in_range(name, getattr(self, name), 1e-4, 1e7))
+        if not np.isclose(self.frequency_hz * self.frame_ms / 1000, self._pulses_in_train):
+            raise InputError(
+                f"Each frame starts its trains anew, so frequency_hz must be a multiple of "
+                f"{1000 / self.frame_ms:g} Hz. Change it, or frame_ms."
+            )
         for contact in self.limits.by_contact:
             if contact.casefold() not in self._numbers:
                 raise InputError(
@@ -120,7 +139,7 @@ class Device:
         place = "{:g}° × {:g}° at ({:g}°, {:g}°)".format(
             *self.window.size_deg, *self.window.centre_deg
         )
-        return f"Device({self.name}: {len(self):,} electrodes{dead}, serving {place})"
+        return f"Device({self.name}: {counted(len(self), 'electrode')}{dead}, serving {place})"
 
     @cached_property
     def max_current_ua(self) -> Floats:
@@ -192,9 +211,8 @@ class Device:
                 f"of shape {currents.shape}."
             )
         frames = len(currents) if currents.ndim == 2 else 1
-        pulses = max(int(np.ceil(self.frequency_hz * self.frame_ms / 1000 - 1e-6)), 1)
         starts_ms = self.frame_ms * np.arange(frames).repeat(len(self))
-        train = (self.phase_us, pulses, self.frequency_hz)
+        train = (self.phase_us, self._pulses_in_train, self.frequency_hz)
         return Stimulus(np.tile(self._names, frames), currents.ravel(), *train, starts_ms)
 
     def check(self, stimulus: Stimulus) -> Stimulus:
@@ -257,7 +275,8 @@ class Device:
         Raises
         ------
         InputError
-            If an electrode is unknown, or a limit is broken that lowering cannot meet.
+            If an electrode is unknown, or a limit is broken that lowering cannot meet. Limits on
+            the total charge and the duty cycle span frames, so they are refused here.
 
         Examples
         --------
@@ -266,6 +285,12 @@ class Device:
         >>> device.limited(photopsia.Stimulus("A1", 9999, 450, pulses=10, frequency_hz=20))
         Stimulus(1 train on 1 contact: 2 pulses of up to 372.5 µA, over 100 ms)
         """
+        for own in (self.limits, *self.limits.by_contact.values()):
+            if own.max_total_charge_nc or own.max_duty_cycle:
+                raise InputError(
+                    "An encoder gives one frame at a time, so a device cannot hold it to "
+                    "max_total_charge_nc or max_duty_cycle. Give those to stimulate instead."
+                )
         trains = self._numbered(stimulus)
         if not (live := self._delivers(trains)).all():
             trains = trains[live]
@@ -276,10 +301,12 @@ class Device:
         trains = trains._with(pulses=pulses_before(trains, (frames + 1) * self.frame_ms).clip(1))
         on_electrode, in_frame = self._shares_that_fit(trains, frames)
         if (on_electrode < 1).any() or (in_frame < 1).any():
-            trains = _thinned(trains, np.floor(trains.pulses * on_electrode))
+            # The longest pulses are rounded first, so that rounding never adds to the time taken.
+            slots, wanted = frames * len(self) + trains.electrode, on_electrode.clip(max=1)
+            trains = _thinned(trains, wanted, slots, -trains.duration_us)
             frames = frame_of(trains.time_ms, self.frame_ms)
-            wanted = trains.pulses * self._shares_that_fit(trains, frames)[1].clip(max=1)
-            trains = _thinned(trains, _rounded_in_turn(wanted, frames))
+            wanted = self._shares_that_fit(trains, frames)[1].clip(max=1)
+            trains = _thinned(trains, wanted, frames, trains.electrode)
         areas = self.area_mm2[trains.electrode]
         highest = limit_checks.highest_currents_ua(self.limits, trains, areas)
         too_high = trains.current_ua > highest * (1 + 1e-12)
@@ -309,6 +336,10 @@ class Device:
 
         return draw_device(ax, self)
 
+    @property
+    def _pulses_in_train(self) -> int:
+        return max(round(self.frequency_hz * self.frame_ms / 1000), 1)
+
     @cached_property
     def _names(self) -> np.ndarray:
         return np.array(self.names)
@@ -325,6 +356,17 @@ class Device:
         """With each train's electrode, and its name as the device spells it."""
         if not isinstance(stimulus, Stimulus):
             raise InputError(f"Give a photopsia.Stimulus, not {type(stimulus).__name__}.")
+        stimulus = stimulus.replace()  # This checks it again, since its arrays can be edited.
+        refuse_rows(
+            (stimulus.drives != DRIVES[0]) & (not self.separates_polarity),
+            "drives",
+            "a pulse can drive ON or OFF cells alone only with polarity = separate",
+        )
+        refuse_rows(
+            stimulus.duration_us > 500 * self.frame_ms,
+            "duration_us",
+            f"a pulse's two phases must fit in a frame, which lasts {self.frame_ms:g} ms",
+        )
         order = self._names.argsort()
         numbers = order[self._names[order].searchsorted(stimulus.contact).clip(max=len(self) - 1)]
         if (misspelt := self._names[numbers] != stimulus.contact).any():
@@ -354,22 +396,18 @@ class Device:
         return on_electrode, self.max_pulses_in_frame / np.bincount(frames, trains.pulses)[frames]
 
 
-def _thinned(trains: Stimulus, wanted: Floats) -> Stimulus:
-    """With no more than the `wanted` pulses, spread over the same time."""
-    pulses = np.minimum(wanted, trains.pulses).astype(np.int64)
-    if (pulses == trains.pulses).all():
-        return trains
-    slower_hz = trains.frequency_hz * pulses / trains.pulses
+def _thinned(trains: Stimulus, shares: Floats, groups: Integers, turns: np.ndarray) -> Stimulus:
+    """A share of each train's pulses, spread over the same time.
+
+    Within a group, what rounding takes from one train goes to the next in the order of `turns`.
+    """
+    pulses = trains.pulses.copy()
+    for group in np.unique(groups[shares < 1]):
+        own = np.flatnonzero(groups == group)
+        own = own[turns[own].argsort(kind="stable")]
+        pulses[own] = np.diff(np.floor((pulses[own] * shares[own]).cumsum() + 1e-9), prepend=0)
+    slower_hz = trains.frequency_hz * (pulses / trains.pulses)
     return trains._with(pulses=pulses, frequency_hz=slower_hz)[pulses > 0]
-
-
-def _rounded_in_turn(wanted: Floats, frames: Integers) -> Floats:
-    """Whole numbers whose sum in each frame is no more than was wanted, shared out evenly."""
-    whole = np.empty_like(wanted)
-    for frame in np.unique(frames):
-        own = frames == frame
-        whole[own] = np.diff(np.floor(wanted[own].cumsum() + 1e-6), prepend=0)
-    return whole
 
 
 def patch_means(window: Window, places_deg: Floats, pitch_deg: float) -> sparse.csr_array:

@@ -8,6 +8,7 @@ from matplotlib.collections import EllipseCollection
 
 from photopsia.common.arrays import Floats, Grey
 from photopsia.common.report.figures import axes_or_new, plain
+from photopsia.common.report.wording import counted
 from photopsia.core.box import Box
 from photopsia.core.device import Device
 from photopsia.core.stimulus import Stimulus
@@ -100,7 +101,7 @@ def draw_device(
         for name, (x, y) in zip(device.names, places, strict=True):
             axes.text(x, y, plain(name), ha="center", va="center", fontsize=7)
     box = Box.around(np.vstack([window_box(device).corners_deg, places]))
-    title = title or f"{plain(device.name)}: {len(device):,} electrodes"
+    title = title or f"{plain(device.name)}: {counted(len(device), 'electrode')}"
     return finish_panel(axes, box, title + "; dead ones red" * (not device.working.all()))
 
 

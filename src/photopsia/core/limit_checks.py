@@ -35,7 +35,7 @@ def highest_currents_ua(limits: "Limits", stimulus: Stimulus, area_mm2: Floats) 
     highest = np.empty(len(stimulus))
     for own, rows in _by_contact(limits, stimulus):
         in_train = (own.max_train_charge_nc or np.inf) / stimulus.pulses[rows]
-        most_nc = np.minimum(highest_charge_nc(own, area_mm2[rows]), in_train)
+        most_nc = np.minimum(highest_charge_nc(own, _area(own, area_mm2[rows])), in_train)
         by_charge = 1000 * most_nc / stimulus.duration_us[rows]
         highest[rows] = np.minimum(by_charge, own.max_current_ua or np.inf)
     return highest
@@ -46,11 +46,20 @@ def check_limits(limits: "Limits", stimulus: Stimulus, area_mm2: Floats | None =
     for own, rows in _by_contact(limits, stimulus):
         trains = stimulus[rows]
         try:
-            _check_trains(own, trains, own.contact_area_mm2 if area_mm2 is None else area_mm2[rows])
+            _check_trains(
+                own,
+                trains,
+                own.contact_area_mm2 if area_mm2 is None else _area(own, area_mm2[rows]),
+            )
             _check_totals(own, trains)
         except RowError as error:
             row = int(np.arange(len(stimulus))[rows][error.row])
             raise RowError(row, error.column, error.problem) from None
+
+
+def _area(limits: "Limits", area_mm2: Floats) -> Floats:
+    """Where the limits state an area too, the smaller is the safer."""
+    return np.minimum(area_mm2, limits.contact_area_mm2 or np.inf)
 
 
 def _highest_k(limits: "Limits") -> float:

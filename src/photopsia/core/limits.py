@@ -154,7 +154,7 @@ class Limits(LimitSettings):
         Traceback (most recent call last):
         photopsia.core.stimulus.RowError: The stimulus, row 2, column current_ua: 150 µA is over ...
         """
-        check_limits(self, stimulus)
+        check_limits(self, stimulus.replace())  # Its arrays may have been edited since.
 
     def __and__(self, other: "Limits") -> "Limits":
         """The limits that keep to both."""

@@ -105,6 +105,8 @@ class Pipeline:
         >>> viewer.pipeline.see(scene).time_ms
         array([ 0., 40., 80.])
         """
+        if not isinstance(scene, Scene):
+            raise InputError(f"Give a photopsia.Scene, not {type(scene).__name__}.")
         if self.pathway.memory_step_ms is None:
             return self.decode(self.pathway.respond(scene, first_draw), scene.time_ms)
         if not (np.diff(scene.time_ms) > 0).all():

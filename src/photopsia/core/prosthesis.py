@@ -12,7 +12,7 @@ from photopsia.core.device import Device
 from photopsia.core.images import Scene
 from photopsia.core.pipeline import Activity
 from photopsia.core.stages import Encoder, Tissue
-from photopsia.core.stimulus import RowError, Stimulus, by_frame, frame_of, joined
+from photopsia.core.stimulus import RowError, Stimulus, by_frame, frame_of, joined, refuse_rows
 from photopsia.core.window import Window
 
 
@@ -47,6 +47,12 @@ class Prosthesis:
     encoder: Encoder | Callable[..., Any]
     tissue: Tissue
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.encoder, str) or isinstance(self.tissue, str):
+            raise InputError(
+                "A Prosthesis takes objects, such as Amplitude(). A design takes names."
+            )
 
     @property
     def window(self) -> Window:
@@ -178,13 +184,20 @@ def _one_frame(encoder: Any, scene: Scene, at: int, device: Device) -> Stimulus:
         given = encoder.encode(frame, device)
     else:
         given = encoder(frame.values[0].astype(float), device)
+    # A dictionary or a pandas series names its electrodes, in any order.
+    names = list(given.keys()) if hasattr(given, "keys") else []
+    if any(isinstance(name, str) for name in names):
+        given = device.trains(0)[0].replace(contact=names, current_ua=[given[n] for n in names])
     if not isinstance(given, Stimulus):
-        if np.shape(given) != (len(device),):
-            found = "None" if given is None else f"an array of shape {np.shape(given)}"
+        values = np.asarray(given, object)
+        if values.shape != (len(device),) or any(map(np.iterable, values)):
+            found = "None" if given is None else f"an array of shape {values.shape}"
             raise InputError(
                 f"An encoder must return a current in µA for each of the {len(device):,} "
                 f"electrodes, or a Stimulus, not {found}."
             )
         given = device.trains(given)
-    inside = given[frame_of(given.time_ms, device.frame_ms) == 0]
-    return inside._with(time_ms=inside.time_ms + at * device.frame_ms)
+    late = frame_of(given.time_ms, device.frame_ms) > 0
+    problem = f"it counts from the frame's start, so it must be under {device.frame_ms:g} ms"
+    refuse_rows(late, "time_ms", problem)
+    return given.replace(time_ms=given.time_ms + at * device.frame_ms)

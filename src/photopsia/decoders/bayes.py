@@ -56,6 +56,7 @@ class Bayes:
         workers: Workers | None = None,
     ) -> None:
         self._eye = eye
+        self.eye = eye
         self.prior = NaturalPrior() if prior is None else prior
         self.posterior: FieldMean | PosteriorMean
         if solves_each_picture(eye.viewing, once):

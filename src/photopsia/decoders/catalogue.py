@@ -89,5 +89,5 @@ def learns(name: str) -> bool:
 def made(name: str, given: DecoderInputs) -> Decoder:
     """One of `DECODERS`, or a user's own, ready to predict."""
     if isinstance(name, OwnStage):
-        return made_ready(name.content, given.examples)
+        return made_ready(name.content, given.examples, given.eye)
     return DECODERS[name](given)

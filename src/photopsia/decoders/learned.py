@@ -33,7 +33,7 @@ class EyeSummary:
     """All that the network is told of an eye. Planes here are (batch, rows, columns)."""
 
     def __init__(self, eye: ForwardModel, workers: Workers | None = None) -> None:
-        self._eye = eye
+        self.eye = eye
         # The network was trained behind this very prior, so it is not fitted to a study's photos.
         self.mean = mean = PosteriorMean(eye, NaturalPrior(), workers)
         noise = mean.deviation(eye.variance(_TYPICAL_LIGHT) / _TYPICAL_LIGHT)
@@ -49,11 +49,9 @@ class EyeSummary:
     def as_decoded(self, scenes: Floats) -> Floats:
         """`linear` for scenes that are mirrored beyond the window, without noise."""
         windows = np.moveaxis(self.mean.enlarge(np.moveaxis(scenes, 0, -1)), -1, 0)
-        around = (self._eye.viewing.surround_px,) * 2
+        around = (self.eye.viewing.surround_px,) * 2
         frames = np.pad(windows, ((0, 0), around, around), mode="symmetric")
-        return self.linear(
-            self._eye.intercept.astype(np.float32) + self._eye.sampler.forward(frames)
-        )
+        return self.linear(self.eye.intercept.astype(np.float32) + self.eye.sampler.forward(frames))
 
 
 class Learned:
@@ -78,10 +76,10 @@ class Learned:
     """
 
     def __init__(self, eye: ForwardModel, *, workers: Workers | None = None) -> None:
-        self._eye, self._summary = eye, EyeSummary(eye, workers)
+        self.eye, self._summary = eye, EyeSummary(eye, workers)
 
     def __repr__(self) -> str:
-        return f"Learned({self._eye!r})"
+        return f"Learned({self.eye!r})"
 
     def predict(self, absorptions: ArrayLike) -> Grey:
         """The percepts of some counts.

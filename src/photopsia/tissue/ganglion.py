@@ -71,9 +71,8 @@ class Spikes:
 class GanglionTissue:
     """The cells of a healthy `retina`, behind a device. Each pulse acts independently.
 
-    `separate` says that a pulse may drive ON or OFF cells alone. `lost` marks the silent ones among
-    some cells. `spike_energies` gives each spike's squared percept, and is asked for only when
-    axonal streaks are scored.
+    `lost` marks the silent ones among some cells. `spike_energies` gives each spike's squared
+    percept, and is asked for only when axonal streaks are scored.
     """
 
     has_memory = False
@@ -85,13 +84,12 @@ class GanglionTissue:
         excitability: Excitability,
         *,
         rate_cap_hz: float,
-        separate: bool,
         lost: Callable[[GanglionCells], np.ndarray],
         spike_energies: Callable[[], Floats],
     ) -> None:
         self.retina, self.device, self.excitability = retina, device, excitability
         self._lost, self._spike_energies = lost, spike_energies
-        self.ladder = PulseLadder.of(device, separate)
+        self.ladder = PulseLadder.of(device)
         above_rest_hz = max(rate_cap_hz - excitability.physiology.rest_hz, 0)
         self.max_evoked = above_rest_hz * (device.frame_ms / 1000)
         """The most spikes that pulses evoke from a cell in a frame."""

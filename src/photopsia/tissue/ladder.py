@@ -31,10 +31,10 @@ class PulseLadder:
     drives: np.ndarray
 
     @classmethod
-    def of(cls, device: Device, separate: bool) -> "PulseLadder":
-        """If ON and OFF cells are `separate`, each has pulses of its own."""
+    def of(cls, device: Device) -> "PulseLadder":
+        """If ON and OFF cells can be driven apart, each has pulses of its own."""
         currents = np.outer(STEPS / STEPS[-1], highest_step_ua(device))
-        drives = np.array(DRIVES[1:] if separate else DRIVES[:1])
+        drives = np.array(DRIVES[1:] if device.separates_polarity else DRIVES[:1])
         kind, step, electrode = np.indices((len(drives), *currents.shape)).reshape(3, -1)
         return cls(device, electrode, step, currents[step, electrode], drives[kind])
 

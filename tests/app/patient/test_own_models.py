@@ -204,3 +204,21 @@ def test_sound_models_pass_the_check(model):
 def test_the_check_finds_each_fault(members, message):
     with pytest.raises(InputError, match=message):
         check_model(average_with(**members))
+
+
+def test_a_worse_model_is_not_advised_and_namesakes_give_other_fits():
+    class Constant:
+        def __init__(self, deg):
+            self.deg = deg
+
+        def fit(self, x, y):
+            return self
+
+        def predict(self, x):
+            return np.full(len(x), self.deg)
+
+    trials = volunteer(trials=20).table
+    first, second = (quick_fit(trials, models=Constant(deg), targets="x_deg") for deg in (50, 60))
+    assert "The built-in gp does better than your own" in str(first)
+    assert "Use Constant" not in str(first)
+    assert first.model.fingerprint != second.model.fingerprint

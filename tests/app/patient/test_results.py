@@ -138,3 +138,15 @@ def test_the_users_limits_stop_what_a_faulty_planner_lets_through(results, monke
     monkeypatch.setattr(envelope, "highest_charge_nc", lambda *_: np.inf)
     with pytest.raises(AssertionError, match="max_charge_density_uc_cm2"):
         suggest(fitted, contact_area_mm2=0.2, max_charge_density_uc_cm2=5)
+
+
+def test_suggested_trials_keep_their_own_limits_as_a_stimulus(results):
+    limits = Limits(max_duty_cycle=0.01)
+    stimulus = suggest(results["fit"], 12, limits=limits).stimulus
+    limits.check(stimulus)
+    assert np.diff(stimulus.time_ms).min() > 1000
+
+
+def test_predictions_never_fall_out_of_line_with_their_rows(results):
+    with pytest.raises(InputError, match="Only 2 of the 3 rows"):
+        results["fit"].model.predict(TRAINS.table.reindex([0, 5, 1]))

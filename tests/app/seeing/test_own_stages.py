@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.linear_model import Ridge as TheirRidge
+from sklearn.svm import SVR
 
 import photopsia
 from photopsia import Design, InputError, Scene, Stimulus, Viewer, acuity, see, study
@@ -29,6 +30,22 @@ EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 
 def proportional(picture, device, white=2):
     return white * device.threshold_ua * device.sample(picture)
+
+
+class Fractions:
+    def fit(self, counts, targets):
+        self.mean = targets.mean(axis=0) / 255
+
+    def predict(self, counts):
+        return np.tile(self.mean, (len(counts), 1, 1))
+
+
+def test_currents_that_name_their_electrodes_are_read_by_name():
+    def backward(picture, device):
+        return pd.Series(1.0 + np.arange(12), device.names)[::-1]
+
+    rows = see(SCENE, ARRAY, strategy=backward, signal=Charges()).stimulation
+    assert rows.current_ua.tolist() == list(range(1, 13))
 
 
 def test_a_function_can_do_what_a_built_in_encoder_does():
@@ -58,6 +75,8 @@ def test_the_device_binds_an_encoder_and_the_result_says_so():
         (None, "each of the 12 electrodes, or a Stimulus, not None"),
         (np.ones(5), r"not an array of shape \(5,\)"),
         ([1] * 11 + [np.nan], "row 12, column current_ua: it is NaN"),
+        (Stimulus("A1", 1, 100, time_ms=100), "counts from the frame's start"),
+        ((np.ones(12), 100), "a current in µA for each"),
         (-np.ones(12), "0 or more"),
         (Stimulus("Z1", 1, 100), "unknown electrode 'Z1'"),
     ],
@@ -79,10 +98,11 @@ def test_an_array_encodes_a_picture_without_any_decoder(monkeypatch):
 
 def test_our_own_decoders_as_objects_give_what_their_names_do():
     ridge = photopsia.Ridge()
-    decoders = ["ridge", ridge, TheirRidge(alpha=1e4), "bayes"]
+    decoders = ["ridge", ridge, TheirRidge(alpha=1e4), SVR(C=50), "bayes"]
     table = study(design=CONES, decoders=decoders, **FEW).table.set_index("decoder")
     assert table.test_mse["ridge"] == table.test_mse.iloc[1]
     assert table.train_mse["Ridge(alpha=10000.0)"] < table.train_mse["blank"]
+    assert table.train_mse["SVR(C=50)"] < table.train_mse["blank"]
     assert vars(ridge) == vars(photopsia.Ridge())
     made = photopsia.Bayes(photopsia.Eye(CONES))
     for decoder in (made, made.predict):
@@ -126,6 +146,10 @@ def test_a_decoder_learns_from_no_test_patch():
         ({"signal": Charges(), "array": "2x2", "axons": False}, "axons would have no effect"),
         ({"signal": Charges(), "array": "2x2", "decoder": "bayes"}, "reads only cones"),
         ({"strategy": "os:system", "array": "2x2"}, "Unknown strategy"),
+        ({"decoder": photopsia.Bayes(photopsia.Eye(CONES, seed=1))}, "made for another eye"),
+        ({"decoder": Fractions(), "photos": FEW["photos"]}, "multiply them by 255"),
+        ({"signal": Charges(), "array": "2x2", "noise": False}, "makes its own"),
+        ({"signal": Charges(), "array": "2x2", "pupil_mm": 5}, "pupil_mm would have no effect"),
         ({"time_ms": 500}, "no effect without an array"),
     ],
 )
@@ -187,6 +211,7 @@ def test_a_study_of_tissues_can_be_read_directly_or_by_a_regression():
     assert direct.signal.tolist() == ["Charges(kept=0)", "Charges(kept=0.5)"]
     sweeps = [{"signal": ["ganglion", Charges()]}]
     table = study(design=ARRAY, sweeps=sweeps, decoders="ridge", **FEW).table
+    assert (set(table.strategy), set(table.brain.dropna())) == ({"amplitude"}, {"adapted"})
     errors = table[table.signal != "ganglion"].set_index("decoder").train_mse
     assert errors["ridge"] < errors["own-mean"]
 
@@ -226,6 +251,35 @@ def test_a_fingerprint_follows_code_and_data_and_nothing_else():
         [sys.executable, "-c", code], cwd=EXAMPLES.parent, text=True
     )
     assert elsewhere.strip() == stage_fingerprint(Charges(0.5)) != stage_fingerprint(Charges(0.6))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def stage(p, d):\n    import lab_helper\n    return lab_helper.GAIN",
+        "def stage(p, d):\n    from lab_helper import scaled\n    return scaled(p)",
+        "import lab_helper, types\nstage = types.SimpleNamespace(module=lab_helper)",
+        "from functools import *\nstage = update_wrapper(partial(max, key={0}), max)",
+        "from functools import *\n@cache\ndef stage(p, d): return {0}",
+        "import numba\n@numba.njit\ndef stage(p, d): return {0}",
+        "from dataclasses import *\n@dataclass(slots=True)\nclass C: a: int = {0}\n"
+        "stage = lambda: C()",
+        "from dataclasses import *\n@dataclass\n"
+        "class C: a: list = field(default_factory=lambda: [{0}])\nstage = lambda: C()",
+        "import toolz\nstage = toolz.complement(lambda x: x > {0})",
+    ],
+)
+def test_a_fingerprint_reaches_all_that_a_stage_uses(source, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def fingerprint(gain):
+        (tmp_path / "lab_helper.py").write_text(f"GAIN = {gain}\ndef scaled(p): return GAIN * p")
+        sys.modules.pop("lab_helper", None)
+        exec(source.format(gain), names := {"__name__": "notebook"})
+        return stage_fingerprint(names["stage"])
+
+    assert fingerprint(1) == fingerprint(1) != fingerprint(8)
 
 
 def test_a_study_resumes_only_with_the_same_stage(tmp_path):

@@ -103,6 +103,12 @@ def test_a_waveform_that_is_not_pulses_is_refused():
         given = stimuli.Stimulus(np.array([wave]), electrodes=["B2"], time=[0, 1, 2, 3])
         with pytest.raises(InputError, match=rf"row 1 \(B2\): it.*{message}"):
             stimulate(given, COUNTING)
+    for given, message in (
+        (stimuli.MonophasicPulse(-5, 0.2), "not balanced"),
+        (stimuli.AsymmetricBiphasicPulse(2, 200, 10, 0.1), "anodic current exceeds"),
+    ):
+        with pytest.raises(InputError, match=message):
+            stimulate(given, COUNTING)
     with pytest.raises(InputError, match=r"row 2 \(A2\): a charge density"):
         stimulate(
             stimuli.Stimulus({at: stimuli.BiphasicPulse(1 + 900 * at, 1) for at in (0, 1)}),
@@ -154,6 +160,16 @@ def test_what_is_not_delivered_is_said():
         "18 of the pulses come after time_ms, and were not simulated.",
     )
     assert (Charges.read(result.percept.values, 12)[0] > 0).tolist() == [*design.device().working]
+
+
+def test_a_decoder_that_learns_a_tissue_does_so_from_the_designs_encoder():
+    design = COUNTING.replace(strategy=lambda picture, device: 50 * device.sample(1 - picture))
+    options = {"decoder": "ridge", "photos": [dead_leaves(96, seed) for seed in range(2)]}
+    viewer, pulses = Viewer(design, **options), Stimulus("A1", 20, 100)
+    expected = viewer.pipeline.decode(viewer.prosthesis.stimulate(pulses))
+    np.testing.assert_array_equal(
+        stimulate(pulses, design, time_ms=100, **options).percept, expected
+    )
 
 
 def test_idle_or_endless_requests_are_refused():

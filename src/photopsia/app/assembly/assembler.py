@@ -165,7 +165,6 @@ class Assembler:
                 device,
                 excitability_of(design),
                 rate_cap_hz=design.electrodes.rate_cap_hz,
-                separate=design.electrodes.polarity == "separate",
                 lost=partial(self._lost_cells, design, draw),
                 spike_energies=spike_energies,
             )

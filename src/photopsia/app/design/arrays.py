@@ -48,5 +48,6 @@ def device_of(design: Design, seed: int, draw: int) -> Device:
         frame_ms=design.observer.spike_window_ms,
         frequency_hz=max(int(fastest_hz * seconds + 1e-9), 1) / seconds,
         pulse_budget_hz=array.pulse_budget_hz,
+        separates_polarity=array.polarity == "separate",
         name=str(array.array),
     )

@@ -161,6 +161,8 @@ class Design:
         )
         if has_array and "signal" in settings and signal == "cones":
             raise InputError("An array stimulates ganglion cells, so signal must be ganglion.")
+        if isinstance(signal, OwnStage) and str(settings.get("brain")).lower() == "adapted":
+            del settings["brain"]  # A decoder always learns from a user's tissue itself.
         idle = {name for name in values if name != "fixations" and _lacks(name, has_array, signal)}
         parts: dict[str, Any] = {
             name: part(
@@ -319,6 +321,8 @@ class Design:
         if isinstance(tissue := self.observer.signal, OwnStage):
             if not electrodes:
                 raise InputError(f"The tissue {tissue} needs an array to stimulate it. Give one.")
+            if not self.observer.noise:
+                raise InputError(f"Setting noise would have no effect: {tissue} makes its own.")
             if isinstance(electrodes.strategy, OpenChoice):
                 fill("electrodes", strategy="amplitude")
             elif electrodes.strategy in ("optimised", "brightness"):

@@ -58,6 +58,7 @@ class FittedModel:
     seed: int = 0
     left_out: Mapping[str, Sequence[str]] = field(default_factory=dict)
     own_names: tuple[str, ...] = ()
+    own_digests: tuple[str, ...] = ()
     substitutes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -113,7 +114,7 @@ class FittedModel:
             self.transformer.pooled,
         ]
         facts += [self.patients, [subject.name for subject in self.prior]]
-        facts += self.own_names
+        facts += [*self.own_names, *self.own_digests]
         return f"fit-{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]}"
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.errors import InputError
+from photopsia.common.fingerprints import stage_fingerprint
 from photopsia.common.parallel import Workers
 from photopsia.common.seeds import Stream, generator
 from photopsia.fitting.models import validation
@@ -102,6 +103,7 @@ def fit_patient(
         paper_threshold=protocol.paper_threshold,
         seed=protocol.seed,
         left_out=left_out,
+        own_digests=tuple(map(stage_fingerprint, protocol.own.values())),
         own_names=tuple(name for name in own if any(name in names for names in asked.values())),
         substitutes={
             name: (one.recommended, one.saved)

@@ -87,6 +87,7 @@ def refitted[AnyModel: FittedModel](model: AnyModel, history: History) -> AnyMod
         left_out={POSITION: [contact for contact in contacts if contact not in mapped]},
         history=history,
         own_names=(),
+        own_digests=(),
         substitutes={},
     )
 

@@ -48,7 +48,7 @@ def _check_names(model: FittedModel) -> None:
     lists = [model.input_names, model.group_names, model.patients, model.transformer.pooled]
     lists += [names for f in model.features for names in ((f.name,), f.columns, f.classes)]
     lists += [tuple(groups) for groups in model.left_out.values()]
-    lists += [model.own_names, *map(tuple, model.substitutes.values())]
+    lists += [model.own_names, model.own_digests, *map(tuple, model.substitutes.values())]
     lists += [(subject.name,) for subject in model.prior]
     for names in lists:
         _require(isinstance(names, tuple) and all(isinstance(n, str) for n in names), "names")

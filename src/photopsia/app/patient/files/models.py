@@ -62,7 +62,7 @@ def model_files(model: FittedModel) -> dict[str, bytes]:
     trials = stored(vars(history.stimuli) | {"seen": history.seen, "places": history.places})
     thresholds = measured and stored({"stimuli": measured.stimuli, "contacts": measured.contacts})
     painful = stored(vars(history.painful))
-    own = {"own_names": model.own_names, "substitutes": model.substitutes}
+    own = {name: getattr(model, name) for name in ("own_names", "own_digests", "substitutes")}
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
     description = {
@@ -185,6 +185,7 @@ def _model(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Patien
         prior=prior,
         left_out=left_out,
         own_names=tuple(description.get("own_names", ())),
+        own_digests=tuple(description.get("own_digests", ())),
         substitutes=description.get("substitutes", {}),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from photopsia.app.patient.files.trials import read_new_stimuli
+from photopsia.common.errors import InputError
 from photopsia.common.parallel import Workers
 from photopsia.common.tables.sheets import TableSource
 from photopsia.core.stimulus import Stimulus
@@ -28,8 +29,9 @@ class PatientModel(FittedModel):
         The patients that the trials name, if any.
     left_out : mapping of str to sequence of str
         For a feature, the groups that had too few reports of it to be fitted.
-    own_names : tuple of str
-        The names of your own estimators that the fit validated. A saved model does not hold them.
+    own_names, own_digests : tuple of str
+        The names and fingerprints of your own estimators that the fit validated. A saved model
+        does not hold the estimators themselves.
     substitutes : mapping of str to (str, str)
         For each feature whose recommended model was your own, that model's name and the name of
         the built-in one that a saved model recommends instead.
@@ -91,7 +93,13 @@ class PatientModel(FittedModel):
         (2,)
         """
         if not isinstance(stimuli, GroupedInputs):
+            rows = len(stimuli) if hasattr(stimuli, "shape") else None  # type: ignore[arg-type]
             _, stimuli = read_new_stimuli(stimuli, self, [])
+            if rows not in (None, len(stimuli)):
+                raise InputError(
+                    f"Only {len(stimuli):,} of the {rows:,} rows hold a stimulus, so the "
+                    "predictions would not line up with them. Drop the empty rows first."
+                )
         return predictions(self, stimuli, model, workers)
 
 

@@ -89,6 +89,8 @@ def draw_predictions(
     axes.set(
         xlabel="stimulus", ylabel="probability of being seen" if column == SEEN else plain(column)
     )
+    if not numbers:
+        axes.set_ylim(-0.03, 1.03)
     return _finished(axes, "Predictions" + ", with 90% intervals" * bool(numbers))
 
 

@@ -80,6 +80,10 @@ def _verdict(comparison: Comparison, within: str, own_names: Sequence[str]) -> I
     error, spread = (_amount(x, comparison) for x in (comparison.rmse(name), comparison.spread))
     if name in EVERY_MODEL:
         yield f"Use {name}, {EVERY_MODEL[name].words}."
+    elif name in own_names and comparison.rmse(comparison.saved) < comparison.rmse(name):
+        theirs = _amount(comparison.rmse(comparison.saved), comparison)
+        yield f"The built-in {comparison.saved} does better than your own, missing by {theirs}."
+        yield f"This result predicts with {name} all the same, since you named no built-in model."
     elif name in own_names:
         yield f"Use {name}, your own estimator."
     else:

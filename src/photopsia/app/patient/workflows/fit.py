@@ -16,7 +16,6 @@ from photopsia.app.patient.workflows.results import PatientResult, figure_of
 from photopsia.app.patient.workflows.volunteer import VolunteerResult, volunteer
 from photopsia.common.errors import InputError, as_names
 from photopsia.common.files import folders
-from photopsia.common.fingerprints import stage_fingerprint
 from photopsia.common.own_stages import as_stages
 from photopsia.common.parallel import Listener, workers_for
 from photopsia.common.results import FolderResult, Preview
@@ -124,6 +123,8 @@ class FitResult(PatientResult, FolderResult):
         return phosphenes.predicted_against_measured(self.assessment) or figure_of(self.plot)
 
     def to_xarray(self) -> "xr.Dataset":
+        if not self.model.features:  # A search has only its trials and the threshold.
+            return UpdateResult(self.model, self.notes).to_xarray()
         return datasets.errors_dataset(self._errors(), self.model.features)
 
     def _errors(self) -> Columns:
@@ -343,7 +344,8 @@ def fit(
         "prior": prior_digests,
         "thresholds": None if thresholds is None else digest(thresholds),
     }
-    if stages := {f"model {name}": stage_fingerprint(one) for name, one in protocol.own.items()}:
+    digests = zip(protocol.own, assessment.model.own_digests, strict=True)
+    if stages := {f"model {name}": digest for name, digest in digests}:
         fingerprints["stages"] = stages
     settings = vars(protocol) | {"models": list(map(str, protocol.models))} | asdict(layout)
     record = folders.run_record("fit", settings, fingerprints)

@@ -13,7 +13,14 @@ from photopsia.common.errors import InputError, as_names
 from photopsia.core.charge import DAMAGING_K, charge_density_uc_cm2, shannon_k
 from photopsia.core.limits import Limits
 from photopsia.core.stimulus import RowError, Stimulus
-from photopsia.core.trains import CHARGE, QUANTITIES, STIMULUS, label, quantities, train_ms
+from photopsia.core.trains import (
+    CHARGE,
+    QUANTITIES,
+    STIMULUS,
+    label,
+    quantities,
+    train_ms,
+)
 from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.models.fitted_model import FittedModel
 from photopsia.planning.envelope import Envelope
@@ -21,6 +28,7 @@ from photopsia.planning.envelope import Envelope
 Table = dict[str, np.ndarray]
 type LimitSource = Limits | Mapping[str, Any] | str | os.PathLike[str] | None
 
+_REST_MS = 1000
 _WIDENING = (
     *("min_current_ua", "max_current_ua", "durations_us", "min_pulses", "max_pulses"),
     *("frequencies_hz", "max_charge_nc", "max_train_charge_nc", "max_thresholds"),
@@ -100,7 +108,8 @@ def checked_stimulus(
 ) -> Stimulus:
     """The last check before anything is proposed: what was tested, and then the user's limits.
 
-    Trains without times have no duty cycle, and a list to choose from has no total charge.
+    Trains without times follow one another, each with a rest. A list to choose from has no total
+    charge.
     """
     values = stimuli.values.copy()
     owns = {contact: stimuli.groups == contact for contact in np.unique(stimuli.groups)}
@@ -109,11 +118,12 @@ def checked_stimulus(
             raise AssertionError(f"A stimulus on contact {contact} is outside its limits.")
         values[own] = envelopes[contact].written(values[own])
     current, phase, pulses, rate = values.T
-    stimulus = Stimulus(
-        stimuli.groups, current, phase, pulses, rate, 0 if time_ms is None else time_ms
-    )
-    lifted: dict[str, Any] = {"max_duty_cycle": None} if time_ms is None else {}
-    lifted |= {} if all_are_given else {"max_total_charge_nc": None}
+    if time_ms is None:
+        duty = np.array([envelopes[name].limits.max_duty_cycle or 1 for name in stimuli.groups])
+        turns_ms = np.ceil(train_ms(stimuli.values) / duty) + _REST_MS
+        time_ms = turns_ms.cumsum() - turns_ms
+    stimulus = Stimulus(stimuli.groups, current, phase, pulses, rate, time_ms)
+    lifted: dict[str, Any] = {} if all_are_given else {"max_total_charge_nc": None}
     for contact, own in owns.items():
         try:
             replace(envelopes[contact].limits, **lifted).check(stimulus[own])

@@ -57,7 +57,7 @@ class SuggestResult(PatientResult, TableResult):
     Attributes
     ----------
     stimulus : Stimulus
-        The same trains, in the same order. Trials have no times, so every `time_ms` is 0: give them
+        The same trains, in the same order. Their `time_ms` only keeps them apart: give the trials
         one at a time, and never all together.
     summary : str
         What `print` shows: how to run them, and the strongest of them.

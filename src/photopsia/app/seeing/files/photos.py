@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.resources import files
+from importlib.metadata import files
 from pathlib import Path
 
 from photopsia.common.errors import InputError
@@ -59,7 +59,9 @@ def built_in_photos() -> list[Path]:
     >>> [path.name for path in photopsia.built_in_photos()[:3]]
     ['astronaut.png', 'brick.png', 'camera.png']
     """
-    return [Path(str(files("skimage") / "data" / name)) for name in _BUILT_IN.split()]
+    # Their folder differs between its releases.
+    shipped = {file.name: file for file in files("scikit-image") or ()}
+    return [Path(str(shipped[name].locate())) for name in _BUILT_IN.split()]
 
 
 def survey(photos: PhotoSource, workers: Workers) -> PhotoSet:

@@ -13,7 +13,7 @@ from photopsia.core.stimulus import RowError, Stimulus
 
 # A pulse's edges take a microsecond or two, so a rectangle has nearly all of its full charge.
 _LEAST_FILL = 0.8
-_SAME = 1e-4
+_SAME, _IMBALANCE = 1e-4, 0.05
 
 
 def is_waveform(given: object) -> bool:
@@ -80,6 +80,11 @@ def _pulses(wave_ua: Floats, times_ms: Floats, row: int, names: list[str]) -> Fl
     charge = np.r_[0, (np.diff(times) * (cathodic[1:] + cathodic[:-1]) / 2).cumsum()]
     if (charge[last + 1] - charge[before] < _LEAST_FILL * peaks * lengths).any():
         raise _error(row, names, "its pulses are not rectangular, and no others are modelled")
+    if not np.isclose(np.trapezoid(np.maximum(wave, 0), times), charge[-1], _IMBALANCE, 0):
+        raise _error(row, names, "its charge is not balanced; give biphasic pulses")
+    # The limits are checked on the cathodic phase, so the other must not be the stronger.
+    if wave.max() > -wave.min() * (1 + _SAME):
+        raise _error(row, names, "its anodic current exceeds its cathodic, which is not modelled")
     return np.column_stack([starts, peaks, (1000 * lengths).round(2)])
 
 

@@ -65,7 +65,9 @@ def array_figure(
 
     diameters = placement.layout.diameter_um / placement.layout.pitch_um * placement.pitch_deg
     firing = np.r_[np.ones(inside, bool), evoked[inside:] > 0]
-    field = Box.around(np.vstack([cells.places_deg[firing], window.corners_deg])).grown(0.3)
+    field = Box.around(
+        np.vstack([cells.places_deg[firing], placement.places_deg, window.corners_deg])
+    ).grown(0.3)
     _draw_bundles(retina, placement.eye)
     draw_discs(retina, placement.places_deg, np.maximum(diameters, field.half_deg.max() / 120), "k")
     finish_panel(retina, field, "Electrodes, and the axon bundles that pass them")

@@ -65,9 +65,11 @@ def check_constants_matter(given: Collection[str], designs: Collection[Design]) 
         )
 
 
-def check_cones_matter(given: Collection[str]) -> None:
+def check_cones_matter(given: Collection[str], design: Design) -> None:
     """For a viewing in which no light is simulated: refuse what concerns only the cones."""
-    for name in ("luminance_cd_m2", "integration_ms", "mosaic"):
+    # Ganglion cells are read as if light had come through the optics.
+    optics = ("pupil_mm", "optics") if "signal" in design.own_stages else ()
+    for name in ("luminance_cd_m2", "integration_ms", "mosaic", *optics):
         if name in given:
             raise InputError(f"{name} would have no effect: an array bypasses the cones.")
 

@@ -13,6 +13,7 @@ from photopsia.app.seeing.files.percept_files import MOVIE_FILES, movie_files
 from photopsia.app.seeing.files.photos import PhotoSource
 from photopsia.app.seeing.files.pulse2percept_stimuli import is_waveform, read_waveform
 from photopsia.app.seeing.files.stimulus_tables import GivenStimulus, read_stimulus
+from photopsia.app.seeing.report import labels
 from photopsia.app.seeing.workflows.settings import MAX_FRAMES, checked_design, frames_in
 from photopsia.app.seeing.workflows.viewer import Viewer
 from photopsia.common.errors import InputError
@@ -26,6 +27,8 @@ from photopsia.core.device import Device
 from photopsia.core.images import Percept
 from photopsia.core.limits import Limits
 from photopsia.core.stimulus import RowError, Stimulus, pulses_before
+from photopsia.decoders import catalogue
+from photopsia.decoders.catalogue import DECODER_STAGES
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -35,7 +38,7 @@ if TYPE_CHECKING:
 _AFTERWARDS_MS = 500
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class StimulateResult(FolderResult):
     """The simulated percept of a given stimulus, which `stimulate` returns.
 
@@ -66,12 +69,15 @@ class StimulateResult(FolderResult):
     percept: Percept
     decoder: str
 
+    def __repr__(self) -> str:
+        return f"StimulateResult({self.stimulus!r}, {self.percept!r})"
+
     def __str__(self) -> str:
         levels, pulses = self.percept.levels, self.stimulus.pulses.sum()
         electrodes = len(np.unique(self.stimulus.electrode))
         return (
             f"Simulated percept of {pulses:,} pulse{'s' * int(pulses != 1)} on {electrodes:,} of "
-            f"{len(self.device):,} electrodes with {self.decoder}, for "
+            f"{len(self.device):,} electrodes with {labels.decoder_text(self.decoder)}, for "
             f"{len(levels) * self.device.frame_ms:,g} ms.\n"
             f"Its grey runs from {levels.min() / 255:.2f} to {levels.max() / 255:.2f}, of 0 to 1."
         )
@@ -160,7 +166,10 @@ def stimulate(
     design, seed = checked_design(design, settings), checked_seed(seed)
     if not design.electrodes:
         raise InputError("stimulate needs an array, such as array = argus-ii.")
-    is_encoded = design.observer.brain == "adapted"
+    own = design.own_stages.get("signal")
+    # A readout that learns from the implant does so from the encoder's pulses.
+    learns = own and decoder is not None and catalogue.learns(DECODER_STAGES.resolve(decoder))
+    is_encoded = design.observer.brain == "adapted" or learns
     if not is_encoded:
         if "strategy" in settings:
             raise InputError("Setting strategy would have no effect: the pulses are given.")
@@ -170,7 +179,6 @@ def stimulate(
     given = _read(stimulus, device)
     own_limits = read_limits(limits) if isinstance(limits, str | os.PathLike) else limits
     delivered = _checked(given, device, Limits.of(own_limits or Limits()))
-    own = design.own_stages.get("signal")
     lingers = own is not None and getattr(own.content, "has_memory", True)
     watched_ms = max(given.stimulus.end_ms + _AFTERWARDS_MS * lingers, device.frame_ms)
     frames = frames_in(watched_ms if time_ms is None else time_ms, design)
@@ -200,7 +208,7 @@ def stimulate(
 
 def _read(source: Any, device: Device) -> GivenStimulus:
     if isinstance(source, Stimulus):
-        return GivenStimulus(source)
+        return GivenStimulus(source.replace())
     is_table = isinstance(source, str | os.PathLike) or hasattr(source, "columns")
     return (
         read_stimulus(source)

@@ -141,6 +141,8 @@ def plan_study(
     name_stages = _stage_namer(base)
     changes, tables = name_stages(changes), list(map(name_stages, tables))
     sweeps = [Sweep.around(base, changes, values) for values in tables]
+    if any("signal" in one.own_stages for sweep in sweeps for one in sweep.designs):
+        sweeps = [_like_own_tissue(sweep, {*base.changes, *changes}) for sweep in sweeps]
     left_out: tuple[str, ...] = ()
     if "decoders" not in asked:
         # A preset's networks were not asked for by name, so the rest runs without them.
@@ -167,6 +169,14 @@ def plan_study(
     sources = (*paths_among(source, asked.get("mosaic")), *table_paths(checked.designs))
     stages = stage_fingerprints(checked.designs, checked.decoders)
     return StudyPlan(checked, photos, measured, preset, left_out, sources, stages)
+
+
+def _like_own_tissue(sweep: Sweep, given: set[str]) -> Sweep:
+    """Arrays that are compared with a user's tissue get its encoder and its kind of readout."""
+    usual = {"strategy": "amplitude", "brain": "adapted"}
+    usual = {key: value for key, value in usual.items() if key not in {*given, *sweep.keys}}
+    designs = (one.replace(**usual) if one.electrodes else one for one in sweep.designs)
+    return replace(sweep, designs=tuple(designs))
 
 
 def _stage_namer(base: Design) -> Callable[[Any], Any]:

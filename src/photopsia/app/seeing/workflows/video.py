@@ -105,7 +105,7 @@ class VideoResult(FolderResult):
     def __str__(self) -> str:
         is_apart = self.viewer.pipeline.pathway.memory_step_ms is None
         how = "Each frame is simulated by itself" if is_apart else "The frames follow one another"
-        return f"{self.scale}\n{how}, and read by {self._decoder}."
+        return f"{self.scale}\n{how}, with {self._decoder}."
 
     def frames(self) -> Iterator[Seen]:
         """Simulate each frame in turn. Only a few are in memory at once.

@@ -124,7 +124,7 @@ class Viewer:
             excitability_of(design)
             is_shown_light = catalogue.learns(name) and design.settings.get("brain") == "fixed"
             if not is_shown_light:
-                check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)])
+                check_cones_matter([*settings, *["mosaic"] * (mosaic is not None)], design)
         measured = mosaics.given_mosaic(mosaic, seed)
         inputs: dict[str, Any] = {"photos": {}, "mosaic": mosaics.fingerprint(measured)}
         stages = stage_fingerprints([design], [name])
