@@ -33,6 +33,13 @@ COMMANDS = (
         "argus-ii a.png",
     ),
     (
+        "stimulate",
+        "time, to 100 s on all 512 electrodes",
+        "1s.csv --array 16x32 --pitch-um 20 --time-ms 100",
+        "10s.csv --array stanford-512",
+        "100s.csv --array stanford-512",
+    ),
+    (
         "study",
         "windows, of one design",
         f"one.toml {TINY_STUDY}",
@@ -86,6 +93,10 @@ def run(options):
 
 
 def _make_inputs(photos, folder):
+    names = photopsia.Design().replace(array="stanford-512").device().names
+    for seconds, current_ua in ((1, 0.5), (10, 1.5), (100, 1.5)):
+        pulses = photopsia.Stimulus(names, current_ua, 150, 20 * seconds, 20)
+        pulses.table.to_csv(folder / f"{seconds}s.csv", index=False)
     (folder / "a.png").symlink_to(photopsia.built_in_photos()[0])
     (folder / "photos").symlink_to(photos)
     (folder / "one.toml").write_text("[design]\n")

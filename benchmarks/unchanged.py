@@ -1,6 +1,6 @@
 """Every command's seeded output and time, side by side with another checkout's.
 
-    python -m benchmarks.unchanged OTHER_CHECKOUT [--repeats N] [--only WORD]
+    python -m benchmarks.unchanged OTHER_CHECKOUT [--repeats N] [--only WORD ...]
 
 Run it after a change that should alter no result. Its exit status is 1 if a number differs.
 """
@@ -8,6 +8,7 @@ Run it after a change that should alter no result. Its exit status is 1 if a num
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,8 @@ COMMANDS = (
     "fit trials.csv --repeats 1 -o model",
     "predict model trials.csv -o predictions.csv",
     "suggest model -o next.csv",
-    "suggest --max-current-ua 500 --max-charge-nc 300 -o first.csv",
+    "suggest --max-current-ua 500 --max-charge-nc 300 --max-pulses 9 --durations-us 50,200 "
+    "--frequencies-hz 40,160 -o first.csv",
     "encode model --letter T -o schedule",
     "demo -o demo",
 )
@@ -69,6 +71,8 @@ def prepare(folder):
 
 
 def run(checkout, folder, command):
+    # A study would resume from what it had stored.
+    shutil.rmtree(folder / command.split()[-1] / "designs", ignore_errors=True)
     start = time.perf_counter()
     subprocess.run(
         [sys.executable, "-m", "photopsia", *command.split(), "--force"],
@@ -109,7 +113,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path)
     parser.add_argument("--repeats", type=int, default=1)
-    parser.add_argument("--only", default="")
+    parser.add_argument("--only", nargs="+", default=[""])
     options, differs = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as scratch:
         sides = {options.other.resolve(): Path(scratch, "theirs"), HERE: Path(scratch, "ours")}
@@ -117,7 +121,9 @@ def main():
             folder.mkdir()
             prepare(folder)
         print("| command | theirs (s) | ours (s) | ratio | differences |\n|---|---|---|---|---|")
-        for command in (command for command in COMMANDS if options.only in command):
+        for command in (
+            command for command in COMMANDS if any(map(command.__contains__, options.only))
+        ):
             rounds = range(options.repeats)
             theirs, ours = np.min([[run(*s, command) for s in sides.items()] for _ in rounds], 0)
             found = list(differences(*(folder / command.split()[-1] for folder in sides.values())))
