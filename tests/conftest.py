@@ -6,6 +6,7 @@ from hypothesis import settings
 from PIL import Image
 from skimage import data
 
+from photopsia.app.studies.sweeps import Study
 from tests.scenes import dead_leaves
 
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
@@ -19,6 +20,12 @@ def shared():
     if not (folder / "reference").is_dir():
         pytest.skip("needs the outside reference material in ../shared")
     return folder
+
+
+@pytest.fixture
+def short_training(monkeypatch):
+    """For tests of what runs, and not of how well it learns."""
+    monkeypatch.setattr(Study, "train", 160)
 
 
 @pytest.fixture(scope="session")

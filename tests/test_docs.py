@@ -20,6 +20,8 @@ from photopsia.cli import main
 from photopsia.cli.parser import build_parser
 from tests.patients import quick_fit
 
+pytestmark = pytest.mark.usefixtures("short_training")
+
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 LIMITS = ROOT / "docs/limits.md"

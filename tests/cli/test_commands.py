@@ -2,11 +2,13 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import photopsia
+from photopsia.app import demonstration
 from photopsia.app.studies.sweeps import Study
 from photopsia.cli import main
 from photopsia.common import errors as mistakes
@@ -44,7 +46,11 @@ def test_a_study_is_not_run_twice_or_replaced(tmp_path, capsys, photo_folder):
     assert (tmp_path / "photopsia-study/results.csv").read_bytes() == first
 
 
-def test_demo(tmp_path, capsys):
+def test_demo(tmp_path, capsys, monkeypatch):
+    # .ci/run makes the demo at its full size.
+    fewer = {"train": 40, "test": 20, "dpi": 80}
+    monkeypatch.setattr(demonstration, "study", lambda *a, **k: photopsia.study(*a, **k | fewer))
+    monkeypatch.setattr(demonstration, "fit", partial(photopsia.fit, models="linear,gp", folds=3))
     assert main(["demo", "-o", "out"]) == 0
     assert "Illustrative" in capsys.readouterr().out
     table = pd.read_csv(tmp_path / "out/study/results.csv")

@@ -21,6 +21,8 @@ from photopsia.decoders import bayes, posterior
 from tests.scenes import dead_leaves
 from tests.stages import Charges
 
+pytestmark = pytest.mark.usefixtures("short_training")
+
 ARRAY = Design().replace(array="3x4", pitch_um=120, y_deg=2)
 CONES = Design().replace(size_deg=0.4)
 SCENE = dead_leaves(48, 1)

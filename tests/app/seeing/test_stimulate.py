@@ -11,6 +11,8 @@ from photopsia.cli import main
 from tests.scenes import dead_leaves
 from tests.stages import Charges
 
+pytestmark = pytest.mark.usefixtures("short_training")
+
 SMALL = Design().replace(array="3x4", pitch_um=120, y_deg=2)
 COUNTING = SMALL.replace(signal=Charges())
 HEADER = "contact,current_ua,duration_us,pulses,frequency_hz,time_ms\n"
