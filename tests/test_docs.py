@@ -32,6 +32,7 @@ QUICK = {
     "acuity": "--size-deg 2 --trials 16",
     "linearity": "--size-deg 0.2",
     "study": "--train 10 --test 10",
+    "volunteer": "--trials 30",
     "fit": "--repeats 1 --folds 2 --jobs 1",
 }
 
@@ -105,7 +106,7 @@ def test_commands_run(code, users_files, tmp_path, monkeypatch):
         given = vars(build_parser().parse_args([command, *words]))
         if command != "explore":
             preset = command == "study" and given.get("source", "geometry") in PRESETS
-            more = "--estimate" if preset else QUICK.get(command, "")
+            more = "--estimate" if preset else "" if "answer" in given else QUICK.get(command, "")
             assert main([command, *words, *more.split(), "--force"]) == 0
 
 

@@ -1,10 +1,12 @@
 """Work spread over cores, with a progress bar."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 import joblib
@@ -42,7 +44,7 @@ class Workers:
         pending: deque[Future[Result]] = deque()
         with (
             self.bar(label, total) as advance,
-            ThreadpoolController().limit(limits=1),
+            _threads_limited(1),
             ThreadPoolExecutor(self.jobs) as pool,
         ):
             for item in items:
@@ -109,8 +111,18 @@ class Workers:
             bars.remove_task(task)
 
 
+def _threads_limited(count: int) -> AbstractContextManager[object]:
+    return _numerical_libraries(len(sys.modules)).limit(limits=count)
+
+
+@lru_cache(maxsize=1)
+def _numerical_libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them is slow, so it is done again only after something more has been imported."""
+    return ThreadpoolController()
+
+
 def _on_one_thread[Item, Result](function: Callable[[Item], Result], item: Item) -> Result:
-    with ThreadpoolController().limit(limits=1):
+    with _threads_limited(1):
         return function(item)
 
 
@@ -134,5 +146,5 @@ def workers_for(
         transient=True,
         disable=not (progress is True and (console.is_terminal or console.is_jupyter)),
     )
-    with connected(scheduler) as cluster, bars, ThreadpoolController().limit(limits=jobs):
+    with connected(scheduler) as cluster, bars, _threads_limited(jobs):
         yield Workers(jobs, bars, cluster, progress if callable(progress) else None)
