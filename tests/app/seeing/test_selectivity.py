@@ -22,7 +22,7 @@ def swept(photo_folder):
         decoders=DECODERS,
         train=150,
         test=60,
-        draws=2,
+        draws=3,
     )
 
 
