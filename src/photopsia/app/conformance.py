@@ -9,7 +9,7 @@ from scipy import ndimage
 from photopsia.app.design import Design
 from photopsia.app.seeing.workflows.viewer import Viewer
 from photopsia.common.arrays import Floats, Grey
-from photopsia.common.errors import InputError
+from photopsia.common.errors import require
 from photopsia.core.device import Device
 from photopsia.core.images import Scene
 from photopsia.core.prosthesis import Prosthesis, encoded
@@ -53,12 +53,12 @@ def check_encoder(encoder: Any, design: Design | None = None) -> None:
 
     first = list(map(asked, pictures))
     again = list(map(asked, pictures[::-1]))[::-1]
-    _require(
+    require(
         all(map(np.array_equal, first, again, strict=True)),
         "The encoder gave other pulses for the same picture. It must keep no memory, and any "
         "random numbers need a fixed seed.",
     )
-    _require(
+    require(
         not all(np.array_equal(first[0], other) for other in first[1:]),
         "Within the device's limits, the encoder gave the same pulses for every picture. Its "
         "currents are in µA, and device.max_current_ua has the limits.",
@@ -98,12 +98,12 @@ def check_tissue(tissue: Any, design: Design | None = None) -> None:
 
     course = (strong, none, strong[:1])
     alone, silent = (list(_responses(stage, device, one)) for one in (course, [none] * 3))
-    _require(
+    require(
         not np.array_equal(alone, silent),
         "The tissue's activity is the same with pulses as without.",
     )
     runs = (_responses(stage, device, one) for one in (course, [strong] * 3))
-    _require(
+    require(
         np.array_equal(alone, [mine for mine, _ in zip(*runs, strict=True)]),
         "The tissue responded differently to the same pulses. Keep all that changes in the state, "
         "not on the tissue, and take all noise from the generator that start is given.",
@@ -113,7 +113,7 @@ def check_tissue(tissue: Any, design: Design | None = None) -> None:
             list(_responses(stage, device, (first, none), same_noise=True))[-1]
             for first in (strong, none)
         )
-        _require(
+        require(
             np.array_equal(after, rested),
             "The tissue says has_memory = False, but a frame depends on the one before.",
         )
@@ -145,17 +145,12 @@ def check_decoder(decoder: Any, design: Design | None = None) -> None:
     pictures = _pictures(design.window_shape)
     together = viewer.percepts(pictures).astype(int)
     apart = [viewer.percepts(one[None], draw)[0] for draw, one in enumerate(pictures)]
-    _require(
+    require(
         np.abs(together - apart).max() <= 1,
         "The decoder's percept of a picture depends on what else it was shown, or on chance.",
     )
     black, white = together[:2].mean(axis=(1, 2))
-    _require(white > black, "The decoder does not read a white picture as brighter than a black.")
-
-
-def _require(holds: Any, problem: str) -> None:
-    if not holds:
-        raise InputError(problem)
+    require(white > black, "The decoder does not read a white picture as brighter than a black.")
 
 
 def _responses(

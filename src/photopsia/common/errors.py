@@ -23,6 +23,12 @@ class InputError(ValueError):
     """
 
 
+def require(holds: object, problem: str) -> None:
+    """Refuse with this message, unless the condition holds."""
+    if not holds:
+        raise InputError(problem)
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest correction."""
     choices = list(known)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from photopsia.common.arrays import Floats, Integers
 from photopsia.common.errors import InputError, in_range
 from photopsia.common.report.wording import counted
 from photopsia.core import limit_checks
+from photopsia.core.camera import patch_means
 from photopsia.core.limits import Limits
 from photopsia.core.stimulus import (
     DRIVES,
@@ -408,14 +408,3 @@ def _thinned(trains: Stimulus, shares: Floats, groups: Integers, turns: np.ndarr
         pulses[own] = np.diff(np.floor((pulses[own] * shares[own]).cumsum() + 1e-9), prepend=0)
     slower_hz = trains.frequency_hz * (pulses / trains.pulses)
     return trains._with(pulses=pulses, frequency_hz=slower_hz)[pulses > 0]
-
-
-def patch_means(window: Window, places_deg: Floats, pitch_deg: float) -> sparse.csr_array:
-    """(places, pixels): the mean over the pixels nearest to each place, one pitch squared."""
-    down, across = np.indices(window.shape).reshape(2, -1) + 0.5
-    height, width = window.shape
-    pixels = np.c_[across - width / 2, height / 2 - down]
-    count = int(np.clip(round((pitch_deg / window.pixel_deg) ** 2), 1, len(pixels)))
-    near = KDTree(pixels).query(window.to_pixels(places_deg), range(1, count + 1))[1]
-    entries = (np.full(near.size, 1 / count), near.ravel(), np.arange(0, near.size + 1, count))
-    return sparse.csr_array(entries, (len(places_deg), len(pixels)), np.float32)

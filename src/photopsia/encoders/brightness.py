@@ -11,7 +11,7 @@ from scipy import sparse
 
 from photopsia.common.arrays import Floats, Grey
 from photopsia.common.srgb import to_grey
-from photopsia.core.device import patch_means
+from photopsia.core.camera import patch_means
 from photopsia.encoders.response_model import (
     LIGHT_PER_LEVEL,
     RESTING_LEVEL,

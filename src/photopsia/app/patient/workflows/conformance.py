@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from photopsia.common.arrays import Floats
-from photopsia.common.errors import InputError
+from photopsia.common.errors import require
 from photopsia.common.own_stages import OwnStage
 from photopsia.fitting.inputs import GroupedInputs
 from photopsia.fitting.models.catalogue import MODEL_STAGES, MODELS, FeatureTransformer, view_of
@@ -55,21 +55,21 @@ def check_model(model: Any) -> None:
     first = fitted(places)
     before, again = first.mean(fresh), fitted(places).mean(fresh)
     shifted = fitted(places + _SHIFT_DEG).mean(fresh)
-    _require(
+    require(
         _agree(before, again),
         "The model gave other predictions for the same trials and seed. Take all its random "
         "numbers from a parameter named random_state, and keep nothing from an earlier fit.",
     )
-    _require(
+    require(
         _agree(before, first.mean(fresh)),
         "The model's predictions changed after they were first made. Keep all that fit learns on "
         "the object itself, not on its class or in a global, and let predict change nothing.",
     )
-    _require(
+    require(
         _agree(before, np.vstack([first.mean(row[None]) for row in fresh])),
         "The model's prediction for a stimulus depends on which others it is given with.",
     )
-    _require(
+    require(
         shifted.mean() > before.mean(),
         "The model's predictions do not rise when all the reports do. It must learn from y.",
     )
@@ -78,8 +78,3 @@ def check_model(model: Any) -> None:
 def _agree(first: Floats, second: Floats) -> bool:
     """The tolerance, in degrees, allows for regressors that work in single precision."""
     return np.allclose(first, second, rtol=1e-4, atol=1e-3)
-
-
-def _require(holds: Any, problem: str) -> None:
-    if not holds:
-        raise InputError(problem)
