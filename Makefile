@@ -9,8 +9,9 @@ RUN := $(UV) run --locked
 demo: $(UV)
 	$(RUN) --no-dev photopsia demo -o photopsia-demo --force
 
+# Without cached bytecode, each process that a test starts would compile the package again.
 test: $(UV)
-	OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadfile
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadfile
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -3,10 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 from PIL import Image
 from skimage import data
 
 from photopsia.app.studies.sweeps import Study
+from photopsia.common.report import figures, panels
+from photopsia.decoders.networks import Cnn, Mlp
 from tests.scenes import coloured_leaves, dead_leaves
 
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
@@ -26,6 +29,16 @@ def shared():
 def short_training(monkeypatch):
     """For tests of what runs, and not of how well it learns."""
     monkeypatch.setattr(Study, "train", 160)
+    for network in (Mlp, Cnn):
+        monkeypatch.setattr(network, "default_epochs", 2)
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """For tests that are not about pictures: figures are made, but saved blank, in a moment."""
+    saved, blank = figures._saved, Figure((0.1, 0.1))
+    monkeypatch.setattr(figures, "_saved", lambda _, inches=None, **how: saved(blank, **how))
+    monkeypatch.setattr(panels, "_alone", lambda *_: panels.whole(blank))
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from photopsia.cli import main
 from photopsia.cli.parser import build_parser
 from tests.patients import quick_fit
 
-pytestmark = pytest.mark.usefixtures("short_training")
+pytestmark = pytest.mark.usefixtures("short_training", "undrawn")
 
 ROOT, PAGES = sources.ROOT, sources.PAGES
 LIMITS = ROOT / "docs/limits.md"

@@ -198,7 +198,7 @@ def test_the_docstrings_are_complete(name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_examples_run(name, tmp_path_factory, monkeypatch, short_training):
+def test_the_examples_run(name, tmp_path_factory, monkeypatch, short_training, undrawn):
     matplotlib.use("Agg")
     runner, report = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS), []
     for entry in EXAMPLES[name]:

@@ -46,13 +46,13 @@ def test_a_study_is_not_run_twice_or_replaced(tmp_path, capsys, photo_folder):
     assert (tmp_path / "photopsia-study/results.csv").read_bytes() == first
 
 
-def test_demo(tmp_path, capsys, monkeypatch):
-    # .ci/run makes the demo at its full size.
+def test_demo(tmp_path, capsys, monkeypatch, undrawn):
+    # .ci/run makes the demo at its full size, with its pictures.
     fewer = {"train": 40, "test": 20, "dpi": 80}
     monkeypatch.setattr(demonstration, "study", lambda *a, **k: photopsia.study(*a, **k | fewer))
     monkeypatch.setattr(demonstration, "fit", partial(photopsia.fit, models="linear,gp", folds=3))
     monkeypatch.setattr(demonstration, "_DEVICES", ("utah",))
-    assert main(["demo", "-o", "out"]) == 0
+    assert main(["demo", "-o", "out", "--jobs", "1"]) == 0
     assert "Illustrative" in capsys.readouterr().out
     table = pd.read_csv(tmp_path / "out/study/results.csv")
     assert len(table) == 11 * 5
@@ -70,7 +70,7 @@ def test_demo(tmp_path, capsys, monkeypatch):
     assert "gp" in photopsia.load_model(tmp_path / "out/fit").recommended.values()
 
 
-def test_from_volunteer_to_predictions(tmp_path, capsys):
+def test_from_volunteer_to_predictions(tmp_path, capsys, undrawn):
     assert main(["volunteer", "--trials", "30", "--mechanism", "smooth"]) == 0
     assert main(["volunteer"]) == 2
     with (tmp_path / "volunteer.csv").open("a") as file:

@@ -11,6 +11,8 @@ import photopsia
 from photopsia.cli import main
 from tests.patients import quick_fit
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 FIT = "--models mean --folds 2 --repeats 1 --jobs 1"
 SEE = "--size-deg 0.3 --optics foveal"
 

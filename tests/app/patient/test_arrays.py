@@ -314,7 +314,7 @@ def test_a_device_model_that_fails_says_so_wherever_it_is_used():
     assert "A1" in photopsia.update(result, trials[trials.contact == "A1"]).model.groups
 
 
-def test_nothing_is_proposed_on_an_electrode_that_is_declared_dead(tmp_path):
+def test_nothing_is_proposed_on_an_electrode_that_is_declared_dead(tmp_path, undrawn):
     trials = volunteer(array="icvp", seed=1).table.drop(
         columns=["area_deg2", "brightness", "fade_s"]
     )

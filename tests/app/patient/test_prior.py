@@ -52,7 +52,7 @@ def test_a_patient_whose_map_is_the_opposite_is_left_behind(person, twin):
     assert "0% on 0; 0% on 90; 0% on 180; 0% on 270" in str(result)
 
 
-def test_a_model_keeps_its_prior_when_saved_and_updated(person, alike, borrowed, tmp_path):
+def test_a_model_keeps_its_prior_when_saved_and_updated(person, alike, borrowed, tmp_path, undrawn):
     trials, loaded = person.table, load_model(borrowed.save(tmp_path))
     pd.testing.assert_frame_equal(*(predict(m, trials[:40]).table for m in (borrowed, loaded)))
     both = update(loaded, trials[100:160]), quick_fit(trials[:160], prior=alike)
@@ -86,7 +86,7 @@ def test_a_prior_that_cannot_be_used_says_why(person, twin, alike):
             quick_fit(trials, **{"prior": alike} | options)
 
 
-def test_the_commands_close_the_loop(alike, tmp_path, monkeypatch, capsys):
+def test_the_commands_close_the_loop(alike, tmp_path, monkeypatch, capsys, undrawn):
     monkeypatch.chdir(tmp_path)
     alike.save("earlier")
     fit = "--targets x_deg,y_deg --models mean --folds 2 --repeats 1 --jobs 1 --prior earlier"

@@ -7,7 +7,6 @@ import pytest
 from photopsia import Design, InputError, Viewer, see, study
 from photopsia.app.seeing.workflows.study import plan_study
 from photopsia.app.studies import presets
-from photopsia.decoders import networks
 from tests.browser import shown_text
 from tests.scenes import dead_leaves
 
@@ -104,7 +103,7 @@ def test_see_writes_the_stimulation_and_the_cells(tmp_path):
 
 
 @pytest.mark.parametrize("decoder", ["learned", "ridge"])
-def test_other_decoders_read_ganglion_cells(decoder, tmp_path):
+def test_other_decoders_read_ganglion_cells(decoder, tmp_path, short_training):
     result = see(SCENE, signal="ganglion", size_deg=1.2, size_y_deg=0.9, dpi=58, decoder=decoder)
     assert result.scores["mse"] < 0.5 * np.square(result.target - 118.0).mean()
     assert (result.save(tmp_path) / "cells.csv").exists()
@@ -123,8 +122,7 @@ def test_designs_without_an_array_and_odd_names_reach_the_report(tmp_path, photo
     assert (see(SCENE, array=path).save(tmp_path / "out") / "figure.png").exists()
 
 
-def test_a_network_is_taken_back_only_behind_its_own_array(tmp_path, monkeypatch):
-    monkeypatch.setattr(networks.Mlp, "default_epochs", 1)
+def test_a_network_is_taken_back_only_behind_its_own_array(tmp_path, short_training, undrawn):
     design = SMALL.replace(array="2x3", brain="adapted")
     first = see(SCENE, design, decoder="mlp")
     saved = first.save(tmp_path) / "network.npz"

@@ -5,6 +5,7 @@ import pytest
 
 import photopsia
 from photopsia import Design, InputError, see
+from photopsia.app.studies.sweeps import Study
 from tests.scenes import dead_leaves
 
 SCENE = dead_leaves(120, 3)
@@ -53,7 +54,8 @@ def test_saved_cones_can_be_given_back_as_measured_ones(tmp_path):
 
 
 @pytest.mark.parametrize("decoder", ["least-squares", "ridge"])
-def test_a_trained_decoder_never_learns_the_picture_it_shows(decoder):
+def test_a_trained_decoder_never_learns_the_picture_it_shows(decoder, monkeypatch):
+    monkeypatch.setattr(Study, "train", 640)
     path = photopsia.built_in_photos()[2]
     result = see(photopsia.read_picture(path), decoder=decoder, size_deg=0.5, optics="foveal")
     assert len(result.record["inputs"]["photos"]) == 8

@@ -48,7 +48,7 @@ def test_the_command_writes_a_percept_where_and_when_the_pulses_are(tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{}, {"polarity": "separate"}, {"strategy": "amplitude"}])
-def test_what_see_gave_brings_the_same_percept_back(settings, tmp_path):
+def test_what_see_gave_brings_the_same_percept_back(settings, tmp_path, undrawn):
     design = SMALL.replace(**settings)
     seen = see(dead_leaves(48, 1), design)
     again = stimulate(seen.save(tmp_path) / "stimulation.csv", design)

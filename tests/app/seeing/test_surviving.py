@@ -20,6 +20,8 @@ from photopsia.common.files.pictures import Picture
 from tests.processes import cluster, start, wait_for
 from tests.scenes import dead_leaves
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 PLACES = [-3, -5, -7, -9, -11, -13]
 OPTIONS = {"train": 60, "test": 40, "size_deg": 0.6, "decoders": "bayes,ridge"}
 
