@@ -1,16 +1,16 @@
 """A design: small frozen values that hold every setting. Importing it is quick."""
 
 from photopsia.anatomy.physiology import Physiology
-from photopsia.app.design.design import (
+from photopsia.app.design.design import Design
+from photopsia.app.design.electrodes import Electrodes
+from photopsia.app.design.groups import (
     ARRAY_SETTINGS,
     BEYOND_CONES,
     CONSTANTS,
     LOSS_SETTINGS,
     OF_THE_EYE,
     ONE_TRAIN_SETTINGS,
-    Design,
 )
-from photopsia.app.design.electrodes import Electrodes
 from photopsia.app.design.needs import PARTS, SETTINGS
 from photopsia.app.design.person import Person
 from photopsia.common.settings import Value

@@ -1,18 +1,19 @@
 """A design: its parts together, with the defaults and the limits that span them."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from photopsia.anatomy.physiology import Physiology
 from photopsia.app.design import defaults
-from photopsia.app.design.electrodes import ENCODERS, Electrodes, named_array
+from photopsia.app.design.changing import changed_parts, unusual
+from photopsia.app.design.electrodes import Electrodes
+from photopsia.app.design.groups import LOSS_SETTINGS
 from photopsia.app.design.needs import PARTS, SETTINGS, features, lacking, usual_signal
-from photopsia.app.design.person import USERS, Person, settings_of
+from photopsia.app.design.person import Person, settings_of
 from photopsia.app.design.window_size import LitField, check_dpi, check_window, usual_pixel_deg
-from photopsia.common.errors import InputError, unknown
+from photopsia.common.errors import InputError
 from photopsia.common.own_stages import OwnStage
 from photopsia.common.settings import Needs, Open, OpenChoice, as_keywords
 from photopsia.core.eye_parameters import Photoreceptors, Refraction
@@ -34,33 +35,6 @@ if TYPE_CHECKING:
     from photopsia.eye.viewing import Viewing
 
 MAX_ECCENTRICITY_DEG = 40.0
-_ALTERNATIVES = ((("dpi",), ("pixel_deg",)), (("x_deg", "y_deg"), ("x_mm", "y_mm")))
-
-CONSTANTS = tuple(setting.name for setting in fields(Physiology))
-LOSS_SETTINGS = ("selectivity", "loss", "brain")
-ARRAY_SETTINGS = tuple(name for name, s in SETTINGS.items() if Needs.ARRAY in s.metadata["needs"])
-_OF_PEOPLE = tuple(setting.name for setting in fields(Person))
-ONE_TRAIN_SETTINGS = (
-    *("eye", "x_deg", "y_deg", "rotation_deg", "lift_um", "pitch_um", "diameter_um", "lambda_um"),
-    *("dead_electrodes", "charge_limit_mc_cm2", "charge_limit_nc", "max_shannon_k"),
-    *("site", "hemisphere", "x_mm", "y_mm", "pixel_return", "irradiance_mw_mm2"),
-    *("dendrite_um", "bipolar_length_um", "resistivity_ohm_cm", "bipolar_threshold_mv"),
-    *(s.name for s in fields(Person) if s.name not in ("scotoma_deg", "spared_deg")),
-)
-"""These bear on the phosphene of one given train."""
-
-OF_THE_EYE = tuple(one.name for part in (Photoreceptors, Refraction) for one in fields(part))
-_ON_CONES = {"pupil", *OF_THE_EYE} - {"rods"}
-BEYOND_CONES = (
-    *("noise", "signal"),
-    *(name for name, s in SETTINGS.items() if s.metadata["needs"] and name not in _ON_CONES),
-)
-"""These have no effect on healthy cones' mean absorptions."""
-
-
-def _chosen(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are not their settings' defaults."""
-    return {name: value for name, value in values.items() if value != SETTINGS[name].default}
 
 
 def _is_usual_elsewhere(design: "Design", name: str) -> bool:
@@ -132,7 +106,7 @@ class Design:
             if not (isinstance(given, part) or (given is None and part is Electrodes)):
                 raise InputError(f"A design's {name} must be a photopsia.{part.__name__}.")
         self._fill_in()
-        self._check_effect(list(_chosen(self._values)))
+        self._check_effect(list(unusual(self._values)))
         check_window(self)
         self._check_eye()
 
@@ -163,71 +137,10 @@ class Design:
         >>> photopsia.Design().replace(eye="left").centre_deg
         (10.0, 0.0)
         """
-        for name in settings:
-            if name not in SETTINGS:
-                raise unknown("setting", name, SETTINGS)
         kept = {name: value for name, value in self._values.items() if name not in self._filled}
-        absent = (
-            name
-            for name, value in settings.items()
-            if SETTINGS[name].metadata.keys() & {"source", "names", "series"}
-            and isinstance(value, str)
-            and value.lower() in ("none", "")
-        )
-        settings |= dict.fromkeys(absent)
-        if settings.get("zernike_um", "") is None:
-            # A sweep may set a typical eye beside measured ones.
-            settings["zernike_pupil_mm"] = None
-        if str(settings.get("pupil")).lower() == "natural":
-            del kept["pupil_mm"]
-        if settings.get("pixel_deg") is not None and "dpi" in settings:
-            raise InputError("Give pixel_deg or dpi, not both: each decides a pixel's size.")
-        for these, those in _ALTERNATIVES:
-            for named, replaced in ((these, those), (those, these)):
-                if any(settings.get(name) is not None for name in named):
-                    kept = {name: value for name, value in kept.items() if name not in replaced}
-        values = kept | settings
-        before, user = (USERS.get(Person(one["person"]).person) for one in (kept, values))
-        if (
-            user
-            and "array" not in settings
-            and kept.get("array") in (None, before and before.array)
-        ):
-            values["array"] = user.array
-        values.setdefault("array", None)
-        array = values["array"] = None if values["array"] is None else named_array(values["array"])
-        given = {name: value for name, value in settings.items() if value is not None}
-        if "array" in settings and "site" not in settings and array and array.content.clinical:
-            values["site"] = None
-        bare = array and Electrodes(array, site=values.get("site"))
-        signal = TISSUES.resolve(values.get("signal", "cones"))
-        if array and bare and signal == "cones":
-            if "signal" in settings:
-                raise InputError("An array bypasses the cones: signal is phosphenes or ganglion.")
-            signal = usual_signal(bare, _chosen(kept) | given)
-            # Another array keeps the person, if there was one to keep.
-            was_person = self.is_clinical and any(
-                lacking(n, bare, signal) for n in _chosen(kept) if n in _OF_PEOPLE
-            )
-            if signal == "ganglion" and (array.content.clinical or was_person):
-                signal = values["signal"] = "phosphenes" if was_person else signal
-        if isinstance(signal, OwnStage) and str(settings.get("brain")).lower() == "adapted":
-            del given["brain"]  # A decoder always learns from a user's tissue itself.
-        idle = {
-            name for name in values if name != "fixations" and lacking(name, bare or None, signal)
-        }
-        if "strategy" in settings:
-            strategy = ENCODERS.resolve(settings["strategy"])
-            idle |= set(defaults.idle_coding(strategy)) - set(given)
-        parts: dict[str, Any] = {
-            name: part(
-                **{s.name: values[s.name] for s in fields(part) if s.name in {*values} - idle}
-            )
-            for name, part in PARTS.items()
-            if array or part is not Electrodes
-        }
+        parts, given = changed_parts(kept, settings, self.is_clinical)
         design = Design(**parts)
-        design._check_effect(list(given))
+        design._check_effect(given)
         return design
 
     @cached_property
@@ -468,7 +381,7 @@ class Design:
         if made_for := electrodes.array.content.eye:
             self._fill(eye=made_for)
         parts = (getattr(self, name) for name in PARTS)
-        chosen = _chosen({name: value for part in parts for name, value in part.values.items()})
+        chosen = unusual({name: value for part in parts for name, value in part.values.items()})
         self._fill(signal=usual_signal(electrodes, chosen))
         signal = self.observer.signal
         if isinstance(signal, OwnStage) and not self.observer.noise:
