@@ -9,9 +9,11 @@ RUN := $(UV) run --locked
 demo: $(UV)
 	$(RUN) --no-dev photopsia demo -o photopsia-demo --force
 
-# Without cached bytecode, each process that a test starts would compile the package again.
+# Each of the two workers keeps to one core, unless a test asks for more jobs. Without cached
+# bytecode, each process that a test starts would compile the package again.
 test: $(UV)
-	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(RUN) pytest -n 2 --dist loadfile
+	LOKY_MAX_CPU_COUNT=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(RUN) pytest -n 2 --dist loadfile
 
 lint: $(UV)
 	$(RUN) ruff check .

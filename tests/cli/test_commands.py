@@ -50,9 +50,10 @@ def test_demo(tmp_path, capsys, monkeypatch, undrawn):
     # .ci/run makes the demo at its full size, with its pictures.
     fewer = {"train": 40, "test": 20, "dpi": 80}
     monkeypatch.setattr(demonstration, "study", lambda *a, **k: photopsia.study(*a, **k | fewer))
-    monkeypatch.setattr(demonstration, "fit", partial(photopsia.fit, models="linear,gp", folds=3))
+    quick = partial(photopsia.fit, photopsia.volunteer(trials=60), models="linear,gp", folds=3)
+    monkeypatch.setattr(demonstration, "fit", quick)
     monkeypatch.setattr(demonstration, "_DEVICES", ("utah",))
-    assert main(["demo", "-o", "out", "--jobs", "1"]) == 0
+    assert main(["demo", "-o", "out"]) == 0
     assert "Illustrative" in capsys.readouterr().out
     table = pd.read_csv(tmp_path / "out/study/results.csv")
     assert len(table) == 11 * 5
