@@ -1,19 +1,21 @@
 """Gradient descent on the network of `learned`."""
 
+import itertools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 
-from photopsia import to_light
-from photopsia.core.window import centred
 from photopsia.decoders import unrolled
+from training import optimiser
+from training.examples import examples, frames, matrix_of
 from training.eyes import SIDE
-from training.scenes import frames
 
-STAGES, CHANNELS = 8, 48
-_EYES_A_STEP, _FRAMES_AN_EYE = 2, 4
-_PEAK_RATE = 1e-3
+STAGES, CHANNELS = 10, 64
+EYES_A_STEP, FRAMES_AN_EYE = 2, 8
+_STEPS_IN_STOCK = 16
+_PEAK_RATE, _WARM_UP_STEPS = 8e-4, 200
+_SSIM_WEIGHT = 1.0
 
 
 def first_weights(random, stages=STAGES, channels=CHANNELS):
@@ -29,8 +31,12 @@ def _fan_in(name, shape):
 
 
 def _convolve(planes, kernel):
+    # Half precision is several times as fast on a GPU, and slower elsewhere.
+    kind = jnp.bfloat16 if jax.default_backend() == "gpu" else jnp.float32
     layout = ("NHWC", "HWIO", "NHWC")
-    return jax.lax.conv_general_dilated(planes, kernel, (1, 1), "SAME", dimension_numbers=layout)
+    return jax.lax.conv_general_dilated(
+        planes.astype(kind), kernel.astype(kind), (1, 1), "SAME", dimension_numbers=layout
+    ).astype(jnp.float32)
 
 
 def _levels(light):
@@ -41,53 +47,88 @@ def _levels(light):
     )
 
 
-def restored(weights, eyes, linear, hints):
-    """The network in JAX. The rows are shared equally among `eyes`: (matrix, offset) pairs."""
+def restored(weights, batch):
+    """The network in JAX. Each array of these `Examples` has a first axis of eyes."""
 
     def as_decoded(scenes):
-        rows = scenes.reshape(len(eyes), -1, SIDE**2)
-        parts = [some @ matrix + offset for some, (matrix, offset) in zip(rows, eyes, strict=True)]
-        return jnp.concat(parts).reshape(scenes.shape)
+        rows = scenes.reshape(len(batch.matrix), -1, SIDE**2)
+        return (rows @ batch.matrix + batch.offset[:, None]).reshape(scenes.shape)
 
-    return unrolled.restore(weights, linear, hints, as_decoded, _convolve)
+    hints = jnp.repeat(batch.hints, batch.linear.shape[1], axis=0)
+    linear = batch.linear.reshape(-1, SIDE, SIDE)
+    light = unrolled.restore(weights, linear, hints, as_decoded, _convolve, both_ways_up=False)
+    return light.reshape(batch.linear.shape)
 
 
-def loss(weights, eyes, linear, hints, targets):
-    levels = _levels(restored(weights, eyes, linear, hints))
+def scores(weights, batch):
+    """Each eye's MSE and SSIM."""
+    levels, targets = _levels(restored(weights, batch)), batch.targets.astype(jnp.float32)
     # Beyond black or white is no error where the target is black or white.
     levels = jnp.clip(
         levels, jnp.where(targets > 0, -jnp.inf, 0), jnp.where(targets < 255, jnp.inf, 255)
     )
-    errors = jnp.square(levels - targets).mean(axis=(1, 2))
-    # The root lets easy eyes and smooth scenes count beside hard ones.
-    return jnp.sqrt(errors + 10).mean()
+    maps = jnp.square(levels - targets), ssim(levels, targets)
+    return tuple(values.mean(axis=(1, 2, 3)) for values in maps)
 
 
-def train(weights, eyes, scenes, steps, random, rate=_PEAK_RATE):
-    """Yields the weights and the loss after each step."""
-    schedule = optax.warmup_cosine_decay_schedule(0, rate, steps // 50, steps)
-    optimiser = optax.chain(optax.clip_by_global_norm(10), optax.adam(schedule, b2=0.99))
+def ssim(ours, theirs):
+    """At each place, as `photopsia.score` has it."""
+    lags = np.arange(SIDE) - np.arange(5, SIDE - 5)[:, None]
+    window = np.exp(-0.5 * (lags / 1.5) ** 2) * (abs(lags) <= 5)
+    window /= window.sum(axis=1, keepdims=True)
+    planes = jnp.stack([ours, theirs, ours**2 + theirs**2, (ours - theirs) ** 2])
+    x, y, energy, error = jnp.einsum(
+        "ai,...ij,bj->...ab", window, planes, window, precision="highest"
+    )
+    brightness = 1 - (x - y) ** 2 / (x**2 + y**2 + 2.55**2)
+    return brightness * (1 - (error - (x - y) ** 2) / (energy - x**2 - y**2 + 7.65**2))
+
+
+def loss(weights, batch):
+    mse, similarity = scores(weights, batch)
+    # Logarithms let a share of an easy eye's error count as much as that of a hard one's.
+    return (jnp.log(mse + 0.5) + _SSIM_WEIGHT * jnp.log(1.005 - similarity)).mean()
+
+
+def stacked(some):
+    return jax.tree.map(lambda *arrays: jnp.stack(arrays), *some)
+
+
+def train(weights, eyes, scenes, steps, first_step=0, frames_an_eye=FRAMES_AN_EYE):
+    """Yields the weights and the loss after each step from `first_step` on."""
     weights = jax.tree.map(lambda array: jnp.asarray(array, jnp.float32), weights)
-    state = optimiser.init(weights)
-    operators = [(jnp.asarray(eye.matrix), jnp.asarray(eye.offset)) for eye in eyes]
+    directions = optimiser.directions()
+    state = directions.init(weights)
 
     @jax.jit
-    def step(weights, state, *batch):
-        error, slope = jax.value_and_grad(loss)(weights, *batch)
-        change, state = optimiser.update(slope, state, weights)
-        return optax.apply_updates(weights, change), state, error
+    def step(weights, state, rate, stocks, start):
+        def part(array):
+            return jax.lax.dynamic_slice_in_dim(array, start, frames_an_eye)
 
-    for number in range(steps):
-        chosen = random.integers(len(eyes), size=_EYES_A_STEP)
-        drawn = [examples(eyes[at], scenes, number, random) for at in chosen]
-        batch = map(np.concatenate, zip(*drawn, strict=True))
-        weights, state, error = step(weights, state, [operators[at] for at in chosen], *batch)
+        batch = [one._replace(linear=part(one.linear), targets=part(one.targets)) for one in stocks]
+        error, slope = jax.value_and_grad(loss)(weights, stacked(batch))
+        change, state = directions.update(slope, state, weights)
+        return jax.tree.map(lambda old, by: old - rate * by, weights, change), state, error
+
+    batches = _batches(eyes, jnp.asarray(scenes), frames_an_eye, seed=first_step)
+    for number, batch in zip(range(first_step, steps), batches, strict=False):
+        warmth = min(1, (number - first_step + 1) / min(_WARM_UP_STEPS, steps / 10))
+        rate = _PEAK_RATE * warmth * (1 - number / steps)
+        weights, state, error = step(weights, state, rate, *batch)
         yield weights, error
 
 
-def examples(trained, scenes, step, random):
-    eye, summary = trained.eye, trained.summary
-    shown = frames(scenes, eye.viewing.frame_px, _FRAMES_AN_EYE, random)
-    linear = summary.linear(eye.absorb(to_light(shown), draw=step * _FRAMES_AN_EYE))
-    hints = np.broadcast_to(summary.hints, (*linear.shape, unrolled.HINTS))
-    return linear, hints, centred(shown, SIDE).astype(np.float32)
+def _batches(eyes, scenes, frames_an_eye, seed):
+    """Some eyes' stocks of examples, and where in them a step starts. None is used twice."""
+    random, matrices = np.random.default_rng(seed), [matrix_of(eye) for eye in eyes]
+    count, at_once = _STEPS_IN_STOCK * frames_an_eye, min(EYES_A_STEP, len(eyes))
+    while True:
+        keys = random.integers(2**32, size=(len(eyes), 2, 2), dtype=np.uint32)
+        stocks = [
+            examples(eye, matrix, frames(scenes, cutting, count), noise)
+            for eye, matrix, (cutting, noise) in zip(eyes, matrices, keys, strict=True)
+        ]
+        for start in range(0, count, frames_an_eye):
+            for chosen in itertools.batched(random.permutation(len(eyes)), at_once):  # noqa: B911
+                if len(chosen) == at_once:
+                    yield [stocks[at] for at in chosen], start

@@ -1,42 +1,53 @@
-"""The pictures that `learned` is trained on: generated scenes, and ten free photos."""
+"""The pictures that `learned` is trained on: parts of free photos, and generated scenes."""
+
+import io
+import string
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy import ndimage
 
-from photopsia import read_picture
-
-# From Debian's lomiri-wallpapers-16.04. Its other pictures are share-alike, and are not used.
-PHOTOS = (
-    *(  # CC BY 4.0, Aitzol Berasategi
-        f"{name}_by_Aitzol_Berasategi.jpg"
-        for name in ("aitzgorri", "friends", "life", "picosdeeuropa", "sunset")
-    ),
-    "Picture_0B_by_freespace.jpg",  # CC BY 4.0, Trevor "Freespace"
-    "Picture_1A_by_freespace.jpg",  # CC BY 4.0, Trevor "Freespace"
-    "umang_by_Abhishek_Mudgal.jpg",  # CC BY 4.0, Abhishek Mudgal
-    "Wine_by_Jakkub_Mede.jpg",  # CC BY 4.0, Jakub Mede
-    "seeding_by_Clements_Engelhardt.jpg",  # CC0, Clemens Engelhardt
-)
-SIDE = 256
+SIDE = 128
 _OVERSAMPLING = 2
-
-
-def read_photos(folder):
-    return [Image.fromarray(read_picture(folder / name)) for name in PHOTOS]
+_LETTERS = list(string.ascii_letters + string.digits)
+_FILTERS = ("LANCZOS", "LANCZOS", "BICUBIC", "HAMMING", "BILINEAR", "BOX")
+# A part with so many levels of difference between neighbours is always kept.
+_BUSY_LEVELS = 10
 
 
 def photo_scene(photos, random):
-    """Part of a photo, turned, and shrunk enough to be sharp."""
-    photo = photos[random.integers(len(photos))]
-    span = min(photo.size) * np.exp(random.uniform(np.log(0.2), 0))
-    left, top = random.random(2) * (np.array(photo.size) - span)
-    part = photo.resize(
-        (2 * SIDE,) * 2, Image.Resampling.LANCZOS, (left, top, left + span, top + span)
+    """Part of a photo, turned and shrunk. Busy parts hold most error, and are favoured."""
+    areas = np.array([photo.width * photo.height for photo in photos])
+    while True:
+        photo = photos[random.choice(len(photos), p=areas**0.4 / (areas**0.4).sum())]
+        scene = _part(photo, random)
+        if random.random() < 0.1 + np.diff(np.float32(scene)).std() / _BUSY_LEVELS:
+            return _as_stored(scene, random)
+
+
+def _part(photo, random):
+    angle = random.choice([0, random.normal(0, 0.1), random.uniform(0, np.pi)])
+    cos, sin = np.cos(angle), np.sin(angle)
+    widest = min(photo.size) / (abs(cos) + abs(sin))
+    # Shrinking sharpens a photo, and hides its compression.
+    span = int(min(widest, np.exp(random.uniform(*np.log([SIDE * 1.1, max(widest, SIDE * 1.1)])))))
+    reach = span / 2 * (abs(cos) + abs(sin))
+    x, y = reach + random.random(2) * (np.array(photo.size) - 2 * reach)
+    left, top = round(x - span / 2 * (cos + sin)), round(y - span / 2 * (cos - sin))
+    turned = photo.transform(
+        (span, span), Image.Transform.AFFINE, (cos, sin, left, -sin, cos, top), Image.BICUBIC
     )
-    mirrored = np.asarray(part, np.float32)
-    turned = ndimage.rotate(mirrored, random.normal(0, 15), reshape=False, order=1, mode="reflect")
-    return _shrunk(turned)
+    return turned.resize((SIDE, SIDE), Image.Resampling[random.choice(_FILTERS)])
+
+
+def _as_stored(scene, random):
+    """Many of the pictures that people have are sharpened, or compressed."""
+    if random.random() < 0.2:
+        scene = scene.filter(ImageFilter.UnsharpMask(1, int(random.integers(20, 80)), 0))
+    if random.random() < 0.3:
+        scene.save(file := io.BytesIO(), "JPEG", quality=int(random.integers(70, 98)))
+        scene = Image.open(file)
+    return np.asarray(scene)
 
 
 def leaves_scene(textures, random):
@@ -44,12 +55,12 @@ def leaves_scene(textures, random):
     back = ndimage.gaussian_filter(_leaves(textures, random)[0], random.exponential(2.5))
     front, cover = _leaves(textures, random, sparse=random.random() < 0.7)
     scene = np.where(cover, front, back)
-    return _shrunk(ndimage.gaussian_filter(scene, random.exponential(0.5)))
+    return _as_stored(_shrunk(ndimage.gaussian_filter(scene, random.exponential(0.5))), random)
 
 
 def _shrunk(levels):
     small = Image.fromarray(levels.astype(np.float32)).resize((SIDE,) * 2, Image.Resampling.LANCZOS)
-    return np.rint(np.clip(small, 0, 255)).astype(np.uint8)
+    return Image.fromarray(np.rint(np.clip(small, 0, 255)).astype(np.uint8))
 
 
 def _leaves(textures, random, sparse=False):
@@ -62,9 +73,13 @@ def _leaves(textures, random, sparse=False):
     radii = np.minimum(smallest / np.sqrt(random.random(count + 1)), side / 2)
     # Made things line up; grown things do not.
     grain, disorder = random.normal(0, 0.3), random.choice([0.02, 0.3, 3, 3])
-    kinds = random.choice(5, count + 1, p=random.dirichlet([1.5, 1.5, 1, 0.7, 0.3]))
+    kinds = random.choice(6, count + 1, p=random.dirichlet([1.5, 1.5, 1, 1, 0.3, 0.15]))
     for label in range(1, count + 1):
         angle = grain + random.normal(0, disorder) + np.pi / 2 * random.integers(2)
+        if kinds[label] == 5:
+            word = _word(radii[label], random).rotate(np.degrees(angle), expand=True)
+            labels.paste(label, tuple(map(int, centres[label])), word)
+            continue
         for outline in _outlines(kinds[label], radii[label], random):
             points = complex(*centres[label]) + outline * np.exp(1j * angle)
             pen.polygon(np.column_stack([points.real, points.imag]).ravel().tolist(), label)
@@ -72,7 +87,7 @@ def _leaves(textures, random, sparse=False):
 
     rows, columns = np.indices(leaf.shape)
     # Neighbours in photographs are more alike than strangers.
-    lighting = ndimage.zoom(random.normal(0, 40, (4, 4)), 8, order=1)
+    lighting = ndimage.zoom(random.normal(0, 35, (3, 3)), 8, order=1)
     lit = lighting[tuple((centres.T[::-1] * len(lighting) / side).astype(int))]
     level = random.normal(115, 30) + lit + random.laplace(0, random.uniform(15, 50), count + 1)
     slope = random.laplace(0, 10, (2, count + 1)) / radii
@@ -86,6 +101,15 @@ def _leaves(textures, random, sparse=False):
     ]
     strength = random.exponential(0.6, count + 1) * (random.random(count + 1) < 0.7)
     return np.clip(level[leaf] + shading + strength[leaf] * texture, 0, 255), leaf > 0
+
+
+def _word(radius, random):
+    """A mask of random letters."""
+    letters = "".join(random.choice(_LETTERS, random.integers(1, 8)))
+    font, bold = ImageFont.load_default(height := int(12 + radius)), int(random.integers(2))
+    mask = Image.new("1", (height * len(letters), 2 * height))
+    ImageDraw.Draw(mask).text((1, 1), letters, 1, font, stroke_width=bold)
+    return mask
 
 
 def _outlines(kind, radius, random):
@@ -119,22 +143,3 @@ def textures_of(scenes):
     """The fine detail of some scenes."""
     planes = np.array(scenes, np.float32)
     return planes - ndimage.gaussian_filter(planes, (0, 5, 5), mode="wrap")
-
-
-def frames(scenes, side, count, random):
-    """Squares cut from scenes, flipped, and with their tones changed. A few are flat."""
-    cut = []
-    for _ in range(count):
-        scene = scenes[random.integers(len(scenes))]
-        top, left = random.integers(SIDE, size=2)
-        around = np.arange(side) - side // 2
-        rows, columns = (
-            np.abs((at + around) % (2 * SIDE) - SIDE + 0.5).astype(int) for at in (top, left)
-        )
-        frame = scene[rows][:, columns] / np.float32(255)
-        frame = frame.T if random.random() < 0.5 else frame
-        frame = 1 - frame if random.random() < 0.2 else frame
-        middle = frame[side // 2 - 16 : side // 2 + 16, side // 2 - 16 : side // 2 + 16].mean()
-        gain = np.exp(random.normal(0.15, 0.3)) * (random.random() > 0.02)
-        cut.append(middle + random.normal(0, 0.12) + gain * (frame - middle))
-    return np.rint(255 * np.clip(cut, 0, 1)).astype(np.uint8)

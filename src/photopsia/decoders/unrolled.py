@@ -10,9 +10,7 @@ It is written once for two array libraries: NumPy runs it, and JAX trains it.
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
-from photopsia.common.arrays import Floats
+from photopsia.decoders.convolution import convolve
 
 Array = Any
 Weights = Mapping[str, Array]
@@ -23,7 +21,9 @@ HINTS = 3
 _TOE = 0.05
 # Keeps absorptions that no scene explains, such as a silenced cone's, from running away.
 _RANGE = (-0.5, 1.5)
-_MISMATCH_GAIN = 8
+_MISMATCH_GAIN, _TRUST_GAIN = 8, 8
+# The first hint is log(1 + 16 × noise), so this counts a mismatch in threes of deviations.
+_DEVIATIONS, _LEAST_NOISE = 3 / 16, 0.02
 
 
 def shapes(stages: int, channels: int) -> dict[str, tuple[int, ...]]:
@@ -31,25 +31,11 @@ def shapes(stages: int, channels: int) -> dict[str, tuple[int, ...]]:
     return {
         "enter": (3, 3, 4 * (2 + HINTS), channels),
         "enter_bias": (channels,),
-        "first": (stages, 3, 3, channels + 4 * 2, channels),
+        "first": (stages, 3, 3, channels + 4 * 4, channels),
         "first_bias": (stages, channels),
         "second": (stages, 3, 3, channels, channels),
-        "leave": (stages, channels, 4),
+        "leave": (stages, channels, 4 * 2),
     }
-
-
-def convolve(planes: Floats, kernel: Floats) -> Floats:
-    """A 3 × 3 correlation of (batch, height, width, channels), which are zero beyond the edge."""
-    batch, height, width, channels = planes.shape
-    beside = np.zeros((batch, height + 2, width, 3, channels), np.float32)
-    beside[:, 1:-1, 1:, 0] = planes[:, :, :-1]
-    beside[:, 1:-1, :, 1] = planes
-    beside[:, 1:-1, :-1, 2] = planes[:, :, 1:]
-    rows, taps = beside.reshape(batch, -1, 3 * channels), kernel.reshape(3, 3 * channels, -1)
-    total = rows[:, : height * width] @ taps[0]
-    for down in (1, 2):
-        total += rows[:, down * width : (down + height) * width] @ taps[down]
-    return total.reshape(batch, height, width, -1)
 
 
 def restore(
@@ -58,23 +44,42 @@ def restore(
     hints: Array,
     as_decoded: Callable[[Array], Array],
     convolve: Callable[[Array, Array], Array] = convolve,
+    both_ways_up: bool = True,
 ) -> Array:
     """Linear light (batch, rows, columns) from the linear decoder's, and `HINTS` for each sample.
 
-    `as_decoded` takes scenes to the linear decoder's output for them, without noise.
+    `as_decoded` takes scenes to the linear decoder's output for them, without noise. With
+    `both_ways_up`, each stage also sees the picture upside down, and takes the mean of its two
+    answers. Their errors partly cancel.
     """
     xp, shape = linear.__array_namespace__(), linear.shape[1:]
+
+    def shown(planes: Array) -> Array:
+        return _folded(xp.concat([planes, planes[:, ::-1, ::-1]]) if both_ways_up else planes)
+
+    def answer(blocks: Array) -> Array:
+        planes, count = _unfolded(blocks, shape), len(linear)
+        return (planes[:count] + planes[count:, ::-1, ::-1]) / 2 if both_ways_up else planes
+
     tone = xp.clip(_tone(linear), *_RANGE)
     given = xp.concat([xp.stack([2 * tone - 1, 2 * linear - 0.5], axis=-1), hints], axis=-1)
-    memory = convolve(_folded(given), weights["enter"]) + weights["enter_bias"]
+    memory = convolve(shown(given), weights["enter"]) + weights["enter_bias"]
+    noise = _DEVIATIONS * xp.expm1(hints[..., 0]) + _LEAST_NOISE
     for stage in range(len(weights["first"])):
         light = _light(tone)
         mismatch = linear - as_decoded(light)
-        news = xp.stack([mismatch, _tone(light + mismatch) - tone], axis=-1)
-        known = xp.concat([memory, _folded(xp.tanh(_MISMATCH_GAIN * news))], axis=-1)
-        hidden = convolve(known, weights["first"][stage]) + weights["first_bias"][stage]
-        memory = memory + convolve(xp.maximum(hidden, 0), weights["second"][stage])
-        tone = xp.clip(tone + _unfolded(memory @ weights["leave"][stage], shape), *_RANGE)
+        wanted = _tone(light + mismatch) - tone
+        surprise = mismatch / (noise * (abs(tone) + _TOE))
+        news = [_MISMATCH_GAIN * mismatch, _MISMATCH_GAIN * wanted, surprise, 2 * tone - 1]
+        known = xp.concat([memory, shown(xp.tanh(xp.stack(news, axis=-1)))], axis=-1)
+        hidden = convolve(known, weights["first"][stage])
+        # NumPy adds in place, and JAX makes a new array.
+        hidden += weights["first_bias"][stage]
+        memory += convolve(xp.maximum(hidden, 0), weights["second"][stage])
+        # A stage draws a change of its own, and says how far to follow the cones at each sample.
+        leaving = memory @ weights["leave"][stage]
+        drawn, trust = answer(leaving[..., :4]), answer(leaving[..., 4:])
+        tone = xp.clip(tone + drawn + _TRUST_GAIN * trust * wanted, *_RANGE)
     return _light(tone)
 
 
