@@ -9,7 +9,7 @@ import numpy as np
 from photopsia.decoders import learned
 from training import material
 
-STEPS, EYES = 24_000, 128
+STEPS, EYES = 23_000, 128
 _REPORT_STEPS = 2000
 
 

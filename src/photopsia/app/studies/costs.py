@@ -182,7 +182,7 @@ class _Job:
         elif name == "learned" or (name == "bayes" and not design.electrodes):
             yield self._tiles(self._is_pooled and name == "bayes")
         if name == "learned":
-            yield Cost(3.3e-6 * self.shown * pixels, 2000 * pixels, _AREA)
+            yield Cost(5e-6 * self.shown * pixels, 2000 * pixels, _AREA)
         if name in REGRESSIONS or (design.electrodes and design.observer.brain == "adapted"):
             rank = min(train, cells)
             seconds = 6.5e-11 * train * rank * (cells + pixels + 3 * rank)
