@@ -75,4 +75,4 @@ def selectivity(options):
     ]
     header = ("x (°)", "selectivity", "brain", "MSE", "SSIM")
     print_table(f"The preset selectivity, in {seconds:.0f} s", header, rows)
-    print_findings(str(result).splitlines()[-2])
+    print_findings(next(line for line in str(result).splitlines() if "position matter" in line))
