@@ -169,6 +169,7 @@ def test_training_scores_the_network_that_ships_as_the_package_does(summary, bat
     weights, linear = learned.shipped_weights(), np.array(batch.linear[0])
     hints = np.broadcast_to(summary.hints, (*linear.shape, unrolled.HINTS))
     light = unrolled.restore(weights, linear, hints, summary.as_decoded, both_ways_up=False)
+    np.testing.assert_allclose(jax.jit(fitting.restored)(weights, batch)[0], light, atol=2e-3)
     percepts = to_grey(light)
     mse, ssim, _ = Scorer(np.array(batch.targets[0])).score(percepts)
     in_jax = np.ravel(jax.jit(fitting.scores)(weights, batch))
